@@ -1,0 +1,2 @@
+from .errors import IsodbError as IsodbError
+from .warehouse import session as session

@@ -1,0 +1,3 @@
+from isodb.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Questions put to a warehouse, as SQL that returns polars frames."""

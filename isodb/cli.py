@@ -1,0 +1,35 @@
+"""The `isodb` command: gathers the commands, and turns an expected failure into one line."""
+
+import sys
+
+import typer
+
+from isodb.commands import (
+    demonstration,
+    evaluating,
+    loading,
+    microexons,
+    querying,
+    questions,
+    studies,
+    training,
+)
+from isodb.errors import IsodbError
+
+app = typer.Typer(
+    help="Which isoform carries which function, and which microexons matter. Try: isodb demo",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for subject in (demonstration, loading, training, evaluating, questions, studies, querying):
+    app.add_typer(subject.app)
+app.add_typer(microexons.app)
+
+
+def main() -> None:
+    try:
+        app()
+    except (IsodbError, OSError) as error:
+        sys.exit(f"isodb: {error}")

@@ -1,0 +1,1 @@
+"""One module a kind of source: file, checked frame, tables."""

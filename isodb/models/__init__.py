@@ -1,0 +1,1 @@
+"""Arrays in, arrays out: no SQL, no paths, no printing."""

@@ -1,0 +1,33 @@
+"""Genes as bags of isoforms: the rows `bags[g]` up to `bags[g + 1]` belong to gene `g`."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from isodb.models.protocol import Array
+
+
+def gene_of(bags: Array) -> Array:
+    """Each isoform's gene."""
+    return np.repeat(np.arange(len(bags) - 1), np.diff(bags))
+
+
+def bags_of(sizes: Array) -> Array:
+    return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
+
+
+def isoforms_of(bags: Array, genes: Array) -> Array:
+    """The rows of these genes, gene after gene."""
+    sizes = bags[genes + 1] - bags[genes]
+    return np.arange(sizes.sum()) + np.repeat(bags[genes] - bags_of(sizes)[:-1], sizes)
+
+
+def gene_sums(values: Array, bags: Array) -> Array:
+    """The sum of each gene's rows."""
+    ones = np.ones(bags[-1], values.dtype)
+    return csr_array((ones, np.arange(bags[-1]), bags), shape=(len(bags) - 1, bags[-1])) @ values
+
+
+def best_isoforms(values: Array, bags: Array) -> Array:
+    """The row of each gene's highest value, the first where several tie."""
+    top = np.flatnonzero(values == np.maximum.reduceat(values, bags[:-1])[gene_of(bags)])
+    return top[np.searchsorted(top, bags[:-1])]

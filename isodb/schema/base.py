@@ -1,0 +1,92 @@
+"""What every table and view is built on, and the DDL that creates them."""
+
+import inspect
+import re
+from collections.abc import Iterator
+from graphlib import TopologicalSorter
+from typing import Any, ClassVar
+
+from sqlalchemy import REAL, Dialect, ForeignKey, Table, Text
+from sqlalchemy.orm import DeclarativeBase, Mapped, MappedColumn, mapped_column
+from sqlalchemy.schema import CreateTable
+
+FORMAT_VERSION = 1
+
+
+def column(
+    comment: str, *, key: bool = False, refers: str | None = None, type_: Any = None
+) -> MappedColumn[Any]:
+    """A commented column. `key` and `refers` serve the ORM and `isodb check`; no index is built."""
+    parts = [part for part in (type_, refers and ForeignKey(refers)) if part is not None]
+    return mapped_column(*parts, comment=comment, primary_key=key, autoincrement=False)
+
+
+def real(comment: str) -> MappedColumn[Any]:
+    """A column of 32-bit numbers; a plain `float` is a DOUBLE."""
+    return column(comment, type_=REAL)
+
+
+class Base(DeclarativeBase):
+    """A stored table. Its docstring is its comment in the database."""
+
+    __table__: ClassVar[Table]
+    type_annotation_map = {str: Text}  # noqa: RUF012
+
+
+class View(Base):
+    """A public view, defined by the SQL in `__query__`."""
+
+    __abstract__ = True
+    __query__: ClassVar[str]
+
+
+class WarehouseFormat(Base):
+    """Marks the file as an isodb warehouse."""
+
+    __tablename__ = "warehouse_format"
+    version: Mapped[int] = column("The version of this file's layout", key=True)
+
+
+def tables() -> list[type[Base]]:
+    models = (mapper.class_ for mapper in Base.registry.mappers)
+    return sorted((m for m in models if not issubclass(m, View)), key=lambda m: m.__tablename__)
+
+
+def views() -> list[type[View]]:
+    """Every view, after the views that it reads."""
+    by_name = {view.__tablename__: view for view in View.__subclasses__()}
+    reads = {
+        name: sorted(by_name.keys() & set(re.findall(r"(?:FROM|JOIN)\s+(\w+)", view.__query__)))
+        for name, view in sorted(by_name.items())
+    }
+    return [by_name[name] for name in TopologicalSorter(reads).static_order()]
+
+
+def describe(model: type[Base]) -> str:
+    return " ".join(inspect.cleandoc(model.__doc__ or "").split())
+
+
+def create_statements(dialect: Dialect) -> Iterator[str]:
+    """The SQL that lays out an empty warehouse."""
+    for table in tables():
+        # In DuckDB a key is an index that slows bulk writes tenfold, and a foreign key blocks
+        # deleting a parent and its children in one transaction.
+        for constraint in table.__table__.constraints:
+            constraint.ddl_if(callable_=lambda *_, **__: False)
+        yield str(CreateTable(table.__table__).compile(dialect=dialect))
+        yield from _comments("TABLE", table)
+    for view in views():
+        names = ", ".join(f'"{each.name}"' for each in view.__table__.columns)
+        yield f"CREATE VIEW {view.__tablename__} AS SELECT {names} FROM ({view.__query__})"
+        yield from _comments("VIEW", view)
+    yield f"INSERT INTO warehouse_format VALUES ({FORMAT_VERSION})"
+
+
+def _comments(kind: str, model: type[Base]) -> Iterator[str]:
+    name = model.__tablename__
+    targets = {f"{kind} {name}": describe(model)} | {
+        f'COLUMN {name}."{each.name}"': each.comment or "" for each in model.__table__.columns
+    }
+    for target, comment in targets.items():
+        quoted = comment.replace("'", "''")
+        yield f"COMMENT ON {target} IS '{quoted}'"

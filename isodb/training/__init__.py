@@ -1,0 +1,1 @@
+"""Views to arrays, folds, units of work, and runs written back."""
