@@ -46,7 +46,9 @@ class Warehouse:
 
     def query(self, sql: str, parameters: Parameters = None, /, **frames: Any) -> pl.DataFrame:
         with self._registered(frames):
-            return self._driver.execute(sql, parameters).pl()
+            rows = pl.DataFrame(self._driver.execute(sql, parameters).to_arrow_table())
+        # A sum of integers is a HUGEINT, which Arrow carries as a decimal.
+        return rows.cast({pl.Decimal(38, 0): pl.Int64})
 
     def value(self, sql: str, parameters: Parameters = None, /, **frames: Any) -> Any:
         """The first cell of the result, or None when it has no rows."""
