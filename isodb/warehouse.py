@@ -46,7 +46,7 @@ class Warehouse:
 
     def query(self, sql: str, parameters: Parameters = None, /, **frames: Any) -> pl.DataFrame:
         with self._registered(frames):
-            rows = pl.DataFrame(self._driver.execute(sql, parameters).to_arrow_table())
+            rows = pl.DataFrame(self._driver.sql(sql, params=parameters).to_arrow_table())
         # A sum of integers is a HUGEINT, which Arrow carries as a decimal.
         return rows.cast({pl.Decimal(38, 0): pl.Int64})
 
@@ -60,7 +60,7 @@ class Warehouse:
     def stream(self, sql: str, parameters: Parameters = None, /, **frames: Any) -> Iterator[Any]:
         """The result as an Arrow `RecordBatchReader`; run nothing else until it has been read."""
         with self._registered(frames):
-            yield self._driver.execute(sql, parameters).to_arrow_reader()
+            yield self._driver.sql(sql, params=parameters).to_arrow_reader()
 
     def append(self, table: type[Base], rows: Any) -> None:
         """Add rows in bulk, matching columns by name."""
