@@ -1,6 +1,7 @@
 """Options that several commands share, and how they print rows."""
 
 import sys
+from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -32,14 +33,27 @@ RunOption = Annotated[
 
 def show(rows: "pl.DataFrame", row_format: RowFormat, *, title: str | None = None) -> None:
     """Print rows to standard output. Only a table for people to read gets the title."""
-    import polars as pl
+    from isodb.files.aligned import printable
 
-    from isodb.files.spreadsheets import as_delimited
+    if title and row_format is RowFormat.table:
+        print("", *map(printable, title.split("\n")), sep="\n")
+    show_batches([rows], row_format)
 
+
+def show_batches(batches: Iterable["pl.DataFrame"], row_format: RowFormat) -> None:
+    """Print one table that comes in pieces, each as soon as it arrives."""
+    for text in _texts(batches, row_format):
+        sys.stdout.write(text)
+        # Typer ends quietly on a closed pipe, but only if it is met before the command returns.
+        sys.stdout.flush()
+
+
+def _texts(batches: Iterable["pl.DataFrame"], row_format: RowFormat) -> Iterator[str]:
+    from isodb.files.aligned import aligned
+    from isodb.files.spreadsheets import delimited, json_array
+
+    if row_format is RowFormat.table:
+        return aligned(batches)
     if row_format is RowFormat.json:
-        print(rows.write_json())
-    elif row_format is not RowFormat.table:
-        sys.stdout.write(as_delimited(rows, "\t" if row_format is RowFormat.tsv else ","))
-    else:
-        with pl.Config(tbl_rows=-1):
-            print(*filter(None, [title]), rows, sep="\n")
+        return json_array(batches)
+    return delimited(batches, "\t" if row_format is RowFormat.tsv else ",")
