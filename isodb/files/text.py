@@ -1,0 +1,111 @@
+"""Text files of any size, compressed or not, as blocks of numbered lines."""
+
+import codecs
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import polars as pl
+import pyarrow as pa
+
+from isodb.errors import InputError
+
+FilePath: TypeAlias = str | PathLike[str]
+
+BLOCK_BYTES = 16 << 20
+HEAD_BYTES = 1 << 20
+
+
+def existing(path: FilePath) -> Path:
+    file = Path(path).expanduser()
+    if not file.is_file():
+        problem = "is not a file" if file.exists() else "does not exist"
+        raise InputError(path, f"this {problem}. Check the path.")
+    return file
+
+
+def plain_name(path: FilePath) -> str:
+    """A file's name without the suffix of its compression."""
+    file = Path(path)
+    return file.stem if file.suffix in {".gz", ".bz2", ".zst"} else file.name
+
+
+@contextmanager
+def _opened(path: FilePath) -> Iterator[Any]:
+    with pa.input_stream(existing(path)) as stream:
+        try:
+            yield stream
+        except OSError as error:
+            problem = f"the file is cut short or damaged ({error}). Copy or download it again."
+            raise InputError(path, problem) from error
+
+
+def blocks(path: FilePath, size: int = BLOCK_BYTES) -> Iterator[bytes]:
+    """The file in pieces of whole lines."""
+    with _opened(path) as stream:
+        rest = stream.read(len(codecs.BOM_UTF8)).removeprefix(codecs.BOM_UTF8)
+        while more := stream.read(size):
+            end = more.rfind(b"\n") + 1 if len(more) == size else len(more)
+            if end:
+                yield b"".join([rest, memoryview(more)[:end]])
+                rest = b""
+            rest += more[end:]
+            if len(rest) > BLOCK_BYTES:
+                raise InputError(path, f"a line is over the limit of {BLOCK_BYTES >> 20} MB.")
+        if rest:
+            yield rest
+
+
+def lines(path: FilePath, size: int = BLOCK_BYTES) -> Iterator[pl.DataFrame]:
+    """Frames of `line`, counted from 1, and `text`."""
+    first = 1
+    for block in blocks(path, size):
+        try:
+            frame = pl.read_lines(block, name="text", row_index_name="line", row_index_offset=first)
+        except pl.exceptions.ComputeError as error:
+            raise InputError(path, "this is not UTF-8 text. Save it as UTF-8.") from error
+        first += frame.height
+        yield frame
+
+
+def head(path: FilePath) -> list[str]:
+    """The first lines, by which a format is recognised."""
+    first = next(lines(path, HEAD_BYTES), None)
+    texts = [] if first is None else first["text"].head(2000).to_list()
+    opening = next((text.strip() for text in texts if text.strip()), None)
+    if opening is None:
+        raise InputError(path, "the file is empty. Copy or download it again.")
+    if opening.lower().startswith(("<!doctype", "<html", "<?xml")):
+        raise InputError(path, "this is a web page, not data. Download the file again.")
+    return texts
+
+
+def fields(
+    path: FilePath, columns: dict[str, int], *, at_least: int, comment: str = "#"
+) -> Iterator[pl.DataFrame]:
+    """Columns, by position, of a tab-separated file that a program wrote; quotes are plain text."""
+    for frame in lines(path):
+        yield split_fields(path, data_lines(frame, comment), columns, at_least=at_least)
+
+
+def data_lines(frame: pl.DataFrame, comment: str) -> pl.DataFrame:
+    text = pl.col("text")
+    return frame.filter(~text.str.starts_with(comment), text.str.strip_chars_start() != "")
+
+
+def split_fields(
+    path: FilePath, frame: pl.DataFrame, columns: dict[str, int], *, at_least: int
+) -> pl.DataFrame:
+    cells = frame["text"].str.split("\t")
+    short = frame.filter(cells.list.len() < at_least)
+    if short.height:
+        raise InputError(
+            path,
+            f"expected {at_least} or more tab-separated columns. If the file is cut short, copy "
+            "or download it again.",
+            line=short["line"][0],
+        )
+    picked = {name: cells.list.get(at, null_on_oob=True) for name, at in columns.items()}
+    return frame.select("line", **picked).with_columns(pl.col(pl.String).replace(["", "-"], None))

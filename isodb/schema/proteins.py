@@ -1,0 +1,87 @@
+"""What is known of each isoform besides its expression: protein, domains and other numbers."""
+
+from sqlalchemy.orm import Mapped
+
+from isodb.schema.base import Base, View, column, real
+from isodb.schema.genes import transcript_key
+from isodb.schema.sources import source_key
+
+
+class Protein(Base):
+    """A record of a protein FASTA."""
+
+    __tablename__ = "protein"
+    source_key: Mapped[int] = source_key()
+    alias: Mapped[str] = column("A transcript's or protein's id", key=True)
+    sequence: Mapped[str] = column("Amino acids, without a stop")
+
+
+class _Domain:
+    domain: Mapped[str] = column("The domain's accession or name", key=True)
+    domain_start: Mapped[int | None] = column("First residue, from 1", key=True)
+    domain_end: Mapped[int | None] = column("Last residue", key=True)
+
+
+class DomainHit(_Domain, Base):
+    """A row of a domain table."""
+
+    __tablename__ = "domain_hit"
+    source_key: Mapped[int] = source_key()
+    alias: Mapped[str] = column("A transcript's or protein's id", key=True)
+
+
+class Feature(Base):
+    """A column of a feature table."""
+
+    __tablename__ = "feature"
+    feature_key: Mapped[int] = column("Rises from left to right in a set", key=True)
+    source_key: Mapped[int] = source_key(key=False)
+    feature_set: Mapped[str] = column("The table's name")
+    name: Mapped[str] = column("The column's name")
+
+
+class FeatureValue(Base):
+    """A cell of a feature table. Transcripts that have no gene yet are here too."""
+
+    __tablename__ = "feature_value"
+    transcript_key: Mapped[int] = transcript_key()
+    feature_key: Mapped[int] = column("The feature", key=True, refers="feature.feature_key")
+    value: Mapped[float] = real("The number")
+
+
+class IsoformProteins(View):
+    """The protein of each isoform that has one. Of two that differ, the longer."""
+
+    __tablename__ = "isoform_proteins"
+    __query__ = """
+        SELECT DISTINCT ON (transcript_id) transcript_id, sequence
+        FROM protein JOIN isoform_alias USING (alias) JOIN transcript USING (transcript_key)
+        ORDER BY transcript_id, length(sequence) DESC, sequence
+    """
+    transcript_id: Mapped[str] = column("The isoform", key=True)
+    sequence: Mapped[str] = column("Amino acids, without a stop")
+
+
+class IsoformDomains(_Domain, View):
+    """The domains of each isoform."""
+
+    __tablename__ = "isoform_domains"
+    __query__ = """
+        SELECT DISTINCT transcript_id, domain, domain_start, domain_end
+        FROM domain_hit JOIN isoform_alias USING (alias) JOIN transcript USING (transcript_key)
+    """
+    transcript_id: Mapped[str] = column("The isoform", key=True)
+
+
+class IsoformFeatures(View):
+    """The feature tables, one row a number."""
+
+    __tablename__ = "isoform_features"
+    __query__ = """
+        SELECT transcript_id, feature_set, name AS feature, value
+        FROM feature_value JOIN feature USING (feature_key) JOIN transcript USING (transcript_key)
+    """
+    transcript_id: Mapped[str] = column("The isoform", key=True)
+    feature_set: Mapped[str] = column("The table's name", key=True)
+    feature: Mapped[str] = column("The column's name", key=True)
+    value: Mapped[float] = real("The number")
