@@ -26,6 +26,8 @@ _SETTINGS = {
     "python_enable_replacements": False,
 }
 _SECONDS_BETWEEN_TRIES = 0.5
+_ROWS_A_BATCH = 50_000
+_FOREIGN_TO_POLARS = re.compile(r"\b(INTERVAL|UNION|MAP|BIT|BIGNUM|VARIANT|GEOMETRY|TIME WITH)\b")
 
 
 class Warehouse:
@@ -65,6 +67,39 @@ class Warehouse:
     def append(self, table: type[Base], rows: Any) -> None:
         """Add rows in bulk, matching columns by name."""
         self.execute(f"INSERT INTO {table.__tablename__} BY NAME FROM new_rows", new_rows=rows)
+
+    def answer(self, sql: str, parameters: Parameters = None) -> Iterator[pl.DataFrame]:
+        """The rows of a user's query, in at least one batch. It can change and write nothing."""
+        with _as_one_line():
+            reader = self._subquery(sql, parameters).to_arrow_reader(_ROWS_A_BATCH)
+            batches = iter(reader)
+            yield pl.DataFrame(next(batches, reader.schema.empty_table()))
+            yield from map(pl.DataFrame, batches)
+
+    def answer_to_parquet(self, sql: str, parameters: Parameters, path: Path) -> None:
+        with _as_one_line():
+            self._subquery(sql, parameters).write_parquet(str(path), compression="zstd")
+
+    def obey(self, sql: str, parameters: Parameters = None) -> pl.DataFrame:
+        """Run a user's statements, whatever they do, and return any rows of the last."""
+        with _as_one_line():
+            result = self._driver.sql(sql, params=parameters)
+            return pl.DataFrame(None if result is None else _for_polars(result).to_arrow_table())
+
+    def _subquery(self, sql: str, parameters: Parameters) -> Any:
+        # A read-only connection still obeys COPY, even inside WITH. A subquery cannot hold one.
+        self._driver.extract_statements(sql)
+        text, tokens = sql.encode(), duckdb.tokenize(sql)
+        code = [start for start, kind in tokens if kind != duckdb.token_type.comment]
+        while code and text.startswith(b";", code[-1]):
+            text = text[: code.pop()]
+        try:
+            return _for_polars(self._driver.sql(f"FROM (\n{text.decode()}\n)", params=parameters))
+        except duckdb.ParserException as error:
+            raise IsodbError(
+                "That is not a single query (SELECT, FROM, WITH, PIVOT, DESCRIBE, SUMMARIZE or "
+                "SHOW). Other statements need `isodb sql --write`; `isodb export` writes files."
+            ) from error
 
     @contextmanager
     def _registered(self, frames: Mapping[str, Any]) -> Iterator[None]:
@@ -181,6 +216,28 @@ def _refusal(path: Path, reason: str) -> IsodbError:
         return IsodbError(f"{path} may not be opened here. Check its permissions, or copy it.")
     detail = reason.splitlines()[0]
     return IsodbError(f"{path} is not an isodb warehouse; choose another --db. ({detail})")
+
+
+def _for_polars(result: Any) -> Any:
+    """The result with sums as integers, and as text wherever polars lacks the type."""
+
+    def cast(kind: str) -> str:
+        return "::BIGINT" if kind == "HUGEINT" else "::TEXT" * bool(_FOREIGN_TO_POLARS.search(kind))
+
+    names = (name.replace('"', '""') for name in result.columns)
+    columns = enumerate(zip(names, result.types, strict=True), start=1)
+    return result.project(
+        ", ".join(f'#{place}{cast(str(kind))} AS "{name}"' for place, (name, kind) in columns)
+    )
+
+
+@contextmanager
+def _as_one_line() -> Iterator[None]:
+    try:
+        yield
+    except (duckdb.Error, OSError) as error:  # Arrow passes on a late failure as an OSError.
+        message = re.split(r"\n+LINE \d+:", str(error))[0]
+        raise IsodbError(" ".join(message.split())) from error
 
 
 def _is_empty(warehouse: Warehouse) -> bool:

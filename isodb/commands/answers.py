@@ -1,0 +1,101 @@
+"""How each answer is laid out: several short tables for people, or one whole table for programs."""
+
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from isodb.commands.options import RowFormat, show
+from isodb.files.aligned import printable
+from isodb.progress import note
+
+if TYPE_CHECKING:
+    from isodb.analysis.genes import GeneProfile
+    from isodb.analysis.switches import Switches
+
+_ROWS_FOR_PEOPLE = 20
+_FDR = 0.05
+_PAIR = ["symbol", "gene_id", "from_isoform", "to_isoform"]
+
+
+def show_gene(profile: "GeneProfile", row_format: RowFormat, top: int | None) -> None:
+    isoforms, differences = profile.isoforms, profile.differences
+    if row_format is not RowFormat.table:
+        terms = differences.select("go_id").unique(maintain_order=True)[:top]
+        differences = differences.join(terms, on="go_id", how="semi")
+        rows = isoforms.join(
+            differences, on="transcript_id", how="left", maintain_order="left_right"
+        )
+        return show(rows, row_format)
+    gene_id, symbol = isoforms.select("gene_id", "symbol").row(0)
+    numbered = isoforms.with_row_index("#", offset=1)
+    title = f"{symbol or gene_id} (gene {gene_id}), run {profile.run}"
+    show(_filled(numbered.drop("gene_id", "symbol", "complete")), row_format, title=title)
+    if differences.is_empty():
+        return note("\nThe run finds no term that its complete isoforms differ on.")
+    grid = _side_by_side(numbered.filter("complete"), differences)
+    _show_first(grid, top, "Terms that the complete isoforms differ on, with each one's score")
+    go_id = differences["go_id"][0]
+    calls = differences.filter(pl.col("call").is_in(["lost", "novel"]), go_id=go_id)
+    isoform = calls.sort("score")["transcript_id"][0]
+    note(printable(f"For the evidence behind a call: isodb why {isoform} {go_id}"))
+
+
+def show_term(ranking: pl.DataFrame, row_format: RowFormat, top: int | None) -> None:
+    if ranking.is_empty():
+        note("No isoform has that call for the term.")
+    if row_format is not RowFormat.table or ranking.is_empty():
+        return show(ranking[:top], row_format)
+    about = ["go_id", "term", "branch", "n_positive", "auc"]
+    show(ranking.select(about).head(1), row_format)
+    _show_first(ranking.drop(about), top, "Isoforms by score; others are below the run's floor")
+
+
+def show_switches(switches: "Switches", row_format: RowFormat, top: int | None) -> None:
+    pairs, changes = switches.pairs, switches.changes
+    if row_format is not RowFormat.table:
+        rows = pairs[:top].join(
+            changes, on=_PAIR, how="left", nulls_equal=True, maintain_order="left_right"
+        )
+        return show(rows, row_format)
+    brief = pairs.drop("gene_id", pl.selectors.contains("_share_", "_tpm_")).with_columns(
+        symbol=pairs["symbol"].fill_null(pairs["gene_id"])
+    )
+    changed = pl.col("lost") + pl.col("gained") > 0
+    brief = brief.sort(changed, descending=True, nulls_last=True, maintain_order=True)
+    _show_first(brief, top, "Switches, first those that change a function")
+    if not changes.is_empty():
+        changes = changes.with_columns(pl.coalesce("symbol", "gene_id")).drop("gene_id", "branch")
+        _show_first(changes.select(pl.exclude("term"), "term"), top, "Terms lost and gained")
+
+
+def show_enrichment(terms: pl.DataFrame, row_format: RowFormat, top: int | None) -> None:
+    found = (terms[column].le(_FDR).sum() for column in ("fdr", "gene_level_fdr"))
+    note("At a false discovery rate of {}: {} terms; at gene level, {}.".format(_FDR, *found))
+    if row_format is not RowFormat.table:
+        return show(terms[:top], row_format)
+    figures = ["genes", "expected", "p_value", "fdr", "gene_level_genes", "gene_level_fdr"]
+    _show_first(terms.select("go_id", "branch", *figures, "term"), top, "Terms by p-value")
+
+
+def _side_by_side(isoforms: pl.DataFrame, differences: pl.DataFrame) -> pl.DataFrame:
+    score = pl.col("score").cast(pl.Decimal(3, 2)).cast(pl.String)
+    cell = pl.concat_str(
+        score, pl.col("call").replace("kept", None), separator=" ", ignore_nulls=True
+    )
+    columns = (
+        cell.filter(pl.col("transcript_id") == transcript).first().alias(f"#{number}")
+        for number, transcript in isoforms.select("#", "transcript_id").rows()
+    )
+    grid = differences.group_by("go_id", "auc", "term", maintain_order=True).agg(columns)
+    return grid.select(pl.exclude("term"), "term")
+
+
+def _filled(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.select(column for column in rows if column.is_not_null().any())
+
+
+def _show_first(rows: pl.DataFrame, top: int | None, title: str) -> None:
+    first = rows.head(top or _ROWS_FOR_PEOPLE)
+    if first.height < rows.height:
+        title += f" ({first.height:,} of {rows.height:,}; --top N shows more)"
+    show(first, RowFormat.table, title=title)

@@ -1,0 +1,69 @@
+"""Views that set a gene's isoforms side by side."""
+
+from sqlalchemy.orm import Mapped
+
+from isodb.schema.base import View, column, real
+
+
+class ScoredIsoforms(View):
+    """The isoforms that each run scored, with any reason to distrust their calls."""
+
+    __tablename__ = "scored_isoforms"
+    __query__ = """
+        SELECT run.name AS run, scored.*, expressed,
+            scored.mean_tpm / nullif(sum(scored.mean_tpm) OVER gene, 0) AS expression_share,
+            nullif(concat_ws(', ',
+                CASE WHEN NOT scored.complete THEN 'fragment' END,
+                CASE WHEN NOT expressed THEN 'weakly expressed' END
+            ), '') AS caution
+        FROM run_isoform AS scored
+        JOIN run USING (run_key)
+        LEFT JOIN isoforms USING (transcript_id)
+        WINDOW gene AS (PARTITION BY run.name, scored.gene_id)
+    """
+    run: Mapped[str] = column("The run's name", key=True)
+    transcript_id: Mapped[str] = column("The isoform", key=True)
+    gene_id: Mapped[str] = column("Its gene")
+    symbol: Mapped[str | None] = column("The gene's symbol")
+    protein_length: Mapped[int | None] = column("Residues")
+    mean_tpm: Mapped[float | None] = column("Mean TPM when the run was made")
+    expression_share: Mapped[float | None] = column("That mean over the sum for the gene")
+    complete: Mapped[bool] = column("False for a fragment")
+    expressed: Mapped[bool | None] = column("At least 1 TPM in some sample that is now loaded")
+    caution: Mapped[str | None] = column("fragment, weakly expressed, both, or NULL")
+
+
+class FunctionDifferences(View):
+    """Each term that one complete isoform has and a complete sibling lacks.
+
+    The calls are kept against lost, or novel against no call and under half the score.
+    """
+
+    __tablename__ = "function_differences"
+    __query__ = """
+        SELECT run.name AS run, one.gene_id, one.symbol, go_id, term, branch, has.gene_annotated,
+            one.transcript_id AS with_isoform, has.score AS with_score,
+            other.transcript_id AS without_isoform, lacks.score AS without_score
+        FROM run
+        JOIN run_isoform AS one USING (run_key)
+        JOIN run_isoform AS other USING (run_key, gene_id)
+        JOIN run_score AS lacks ON lacks.run_key = run.run_key
+            AND lacks.isoform_index = other.isoform_index
+        JOIN run_score AS has ON has.run_key = run.run_key
+            AND has.isoform_index = one.isoform_index AND has.term_index = lacks.term_index
+        JOIN run_term ON run_term.run_key = run.run_key AND run_term.term_index = has.term_index
+        WHERE one.complete AND other.complete AND has.call IN (1, 3)
+            AND (lacks.call = 2 OR lacks.call = 0 AND lacks.relative_score < 0.5)
+            AND (has.call = 1 OR lacks.score < has.score / 2)
+    """
+    run: Mapped[str] = column("The run's name", key=True)
+    gene_id: Mapped[str] = column("The gene")
+    symbol: Mapped[str | None] = column("Its symbol")
+    go_id: Mapped[str] = column("The term", key=True)
+    term: Mapped[str] = column("The term's name")
+    branch: Mapped[str] = column("BP, MF or CC")
+    gene_annotated: Mapped[bool] = column("False if the function itself is only predicted")
+    with_isoform: Mapped[str] = column("The isoform that has the function", key=True)
+    with_score: Mapped[float] = real("Its score")
+    without_isoform: Mapped[str] = column("The isoform that lacks it", key=True)
+    without_score: Mapped[float] = real("Its score")
