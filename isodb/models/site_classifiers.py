@@ -61,9 +61,9 @@ class Boosting:
     def score(self, fitted: Arrays, rows: Array) -> Array:
         trees = HistGradientBoostingClassifier(
             max_depth=4,
-            learning_rate=0.04,
+            learning_rate=0.025,
             max_iter=300,
-            max_features=0.3,
+            max_features=0.15,
             early_stopping=False,
             random_state=fitted["seed"].item(),
         )
