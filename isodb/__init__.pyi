@@ -16,9 +16,14 @@ from .analysis.runs import delete_run as delete_run
 from .analysis.runs import runs as runs
 from .analysis.switches import switch as switch
 from .errors import IsodbError as IsodbError
+from .loaders.loading import load as load
+from .loaders.loading import remove as remove
+from .report.page import write_report as write_report
 from .simulation.demonstration import demo as demo
 from .training.cross_fitting import train as train
 from .training.domain_encoding import domain_mixing as domain_mixing
 from .training.explanation import why as why
+from .training.microexons.prediction import predict_microexons as predict_microexons
+from .training.microexons.training import train_microexons as train_microexons
 from .training.prediction import predict as predict
 from .warehouse import session as session

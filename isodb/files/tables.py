@@ -36,11 +36,13 @@ def spelling(name: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
-def read_table(path: FilePath, columns: Sequence[Column], *, others: bool = False) -> pl.DataFrame:
+def read_table(
+    path: FilePath, columns: Sequence[Column], *, others: bool = False, needs_header: bool = False
+) -> pl.DataFrame:
     """Trimmed text under the columns' names, with `line`. Empty and NA cells are null.
 
-    A file with no header is read by position. An optional column that is absent is all null.
-    With `others`, the file's remaining columns follow, under their own names.
+    A file with no header is read by position, unless it `needs_header`. An optional column that is
+    absent is all null. With `others`, the file's remaining columns follow, under their own names.
     """
     rows = _whole_grid(path)
     top = [[cell.strip() for cell in row] for row in rows["cells"].head(ROWS_ABOVE_HEADER + 10)]
@@ -49,6 +51,8 @@ def read_table(path: FilePath, columns: Sequence[Column], *, others: bool = Fals
     body = body.filter(~pl.col("cells").list.first().str.contains(r"^\s*#(?:[^N]|$)"))
     if body.is_empty():
         raise InputError(path, "the table has no rows.")
+    if at is None and needs_header:
+        raise _missing(path, [column for column in columns if column.required], top[0])
     if at is None:
         body, header = _without_header(path, body, columns)
     else:

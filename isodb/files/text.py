@@ -82,22 +82,21 @@ def head(path: FilePath) -> list[str]:
     return texts
 
 
-def fields(
-    path: FilePath, columns: dict[str, int], *, at_least: int, comment: str = "#"
-) -> Iterator[pl.DataFrame]:
-    """Columns, by position, of a tab-separated file that a program wrote; quotes are plain text."""
-    for frame in lines(path):
-        yield split_fields(path, data_lines(frame, comment), columns, at_least=at_least)
+def first_data_line(path: FilePath) -> str:
+    return next((line for line in head(path) if line.strip() and line[0] not in "#!"), "")
 
 
-def data_lines(frame: pl.DataFrame, comment: str) -> pl.DataFrame:
+def records(path: FilePath, comment: str = "#") -> Iterator[pl.DataFrame]:
+    """As `lines`, without comments and blank lines."""
     text = pl.col("text")
-    return frame.filter(~text.str.starts_with(comment), text.str.strip_chars_start() != "")
+    for frame in lines(path):
+        yield frame.filter(~text.str.starts_with(comment), text.str.strip_chars_start() != "")
 
 
 def split_fields(
     path: FilePath, frame: pl.DataFrame, columns: dict[str, int], *, at_least: int
 ) -> pl.DataFrame:
+    """Columns, by position, of tab-separated lines that a program wrote; quotes are plain text."""
     cells = frame["text"].str.split("\t")
     short = frame.filter(cells.list.len() < at_least)
     if short.height:

@@ -7,12 +7,14 @@ from pathlib import Path
 import polars as pl
 
 from isodb.files.text import existing
+from isodb.identifiers import looks_like_date
 from isodb.schema.base import Base
 from isodb.warehouse import Warehouse
 
 SET_ASIDE = "set aside"
 NOTE = "note"
 EXAMPLES = 3
+A_DATE = "a date, which a spreadsheet made of a symbol"
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Source:
     name: str
     slot: str
     sha256: str
+    is_sample: bool = False
     trust_tpm: bool = False
     format: str = "table"
     rows_read: int = 0
@@ -60,9 +63,20 @@ class Source:
         repeats = ~pl.struct(pl.exclude("line")).is_first_distinct()
         return self.set_aside(rows, repeats, "repeats another row", id_).drop("line", strict=False)
 
+    def without_dates(self, rows: pl.DataFrame, gene: str) -> pl.DataFrame:
+        """The rows without those whose gene was made into a date by a spreadsheet."""
+        return self.set_aside(rows, looks_like_date(pl.col(gene)), f"the gene is {A_DATE}", gene)
+
     def write(self, warehouse: Warehouse, table: type[Base], rows: pl.DataFrame) -> None:
         """Add rows to a table that has a `source_key`; they go when the source is removed."""
         warehouse.append(table, rows.with_columns(source_key=self.key))
+
+
+@dataclass(frozen=True)
+class InBulk:
+    """Wraps a `store` that takes all of a load's files at once, because there may be thousands."""
+
+    store: Callable[[Warehouse, list[Source]], None]
 
 
 @dataclass(frozen=True)
@@ -70,8 +84,8 @@ class Kind:
     """One option of `isodb load`. List it in `registry.py`."""
 
     name: str
-    store: Callable[[Warehouse, list[Source]], None]
-    """Read the new files into tables."""
+    store: Callable[[Warehouse, Source], None] | InBulk
+    """Read a new file into tables."""
     resolve: Callable[[Warehouse], None] | None = None
     """Work out again whatever depends on other files. Runs after every load and removal."""
     forget: Callable[[Warehouse, list[int]], None] | None = None
@@ -80,16 +94,6 @@ class Kind:
     """The files that a path stands for."""
     label: Callable[[Path], str | None] = lambda _: None
     """The name of what a file holds, when two files may not hold the same: a sample, say."""
-    copies_count: bool = False
-    """The same bytes under another label are another source."""
+    per_sample: bool = False
+    """Labels are samples: a source takes its sample's name, and two may have the same bytes."""
     read_by_runs: bool = True
-
-
-def one_by_one(
-    store: Callable[[Warehouse, Source], None],
-) -> Callable[[Warehouse, list[Source]], None]:
-    def store_all(warehouse: Warehouse, sources: list[Source]) -> None:
-        for source in sources:
-            store(warehouse, source)
-
-    return store_all

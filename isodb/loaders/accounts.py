@@ -1,0 +1,85 @@
+"""The part of a file's account that depends on the other files."""
+
+import polars as pl
+
+from isodb.loaders.kind import EXAMPLES, SET_ASIDE
+from isodb.schema.sources import SourceMismatch
+from isodb.warehouse import Warehouse
+
+NO_ISOFORM = "matches no transcript that has a gene"
+_ALMOST_NONE = 0.05
+_MANY_FILES = 20
+
+
+def remark_on(warehouse: Warehouse, rows_sql: str, /, **frames: pl.DataFrame) -> None:
+    """Count a query's rows of `source_key`, `outcome`, `reason`, `id` and `rows` into accounts."""
+    warehouse.execute(
+        f"""
+        INSERT INTO source_remark BY NAME
+        SELECT source_key, true AS provisional, outcome, reason, sum(rows) AS rows,
+            array_to_string(min(DISTINCT id, {EXAMPLES}), ', ') AS examples
+        FROM ({rows_sql}) WHERE reason IS NOT NULL GROUP BY source_key, outcome, reason
+        """,
+        **frames,
+    )
+
+
+def account_for_isoforms(warehouse: Warehouse, table: str, kind: str) -> None:
+    """Say which rows of a table that is keyed by `alias` reach no isoform."""
+    rows = f"""
+        SELECT source_key, alias AS id, alias IN (SELECT alias FROM isoform_alias) AS matched
+        FROM {table} JOIN source USING (source_key) WHERE kind = '{kind}'
+    """
+    remark_on(
+        warehouse,
+        f"""SELECT *, '{SET_ASIDE}' AS outcome, '{NO_ISOFORM}' AS reason, 1 AS rows
+        FROM ({rows}) WHERE NOT matched""",
+    )
+    flag_mismatches(
+        warehouse,
+        f"SELECT source_key, {TALLY} FROM ({rows}) GROUP BY source_key",
+        "transcript",
+        "Load --transcripts with these ids: a GTF or gene2refseq ties proteins to transcripts.",
+    )
+
+
+TALLY = f"""
+    count(DISTINCT id) AS ids, count(DISTINCT id) FILTER (matched) AS matched,
+    min(DISTINCT id, {EXAMPLES}) FILTER (NOT matched) AS examples
+"""
+
+
+def flag_mismatches(warehouse: Warehouse, tallies_sql: str, table: str, bridge: str) -> None:
+    """Record the sources, tallied by `TALLY`, that share almost no ids with a table's."""
+    known, shown = warehouse.query(
+        f"SELECT count(*), min({table}_id, {EXAMPLES}) FROM {table}"
+    ).row(0)
+    other_side = f"the {table}s look like {', '.join(shown)}" if known else "none are loaded"
+    tallies = warehouse.query(tallies_sql)
+    shared = pl.col("matched") / pl.min_horizontal("ids", pl.lit(max(known, 1)))
+    problem = pl.format(
+        "shares {} of its {} ids with the {}s. Its ids look like {}; {}. {}",
+        *("matched", "ids", pl.lit(table), pl.col("examples").list.join(", ")),
+        *(pl.lit(other_side), pl.lit(bridge)),
+    )
+    mismatches = tallies.filter(shared < _ALMOST_NONE).select("source_key", problem=problem)
+    warehouse.append(SourceMismatch, mismatches)
+
+
+def all_accounts(warehouse: Warehouse) -> pl.DataFrame:
+    return warehouse.query("FROM source_accounts")
+
+
+def condensed(accounts: pl.DataFrame) -> pl.DataFrame:
+    """Accounts to be read by a person: the files of a kind are added up when they are many."""
+    files = pl.col("source_key").n_unique().over("kind")
+    many = files > _MANY_FILES
+    return (
+        accounts.with_columns(
+            name=pl.when(many).then(pl.format("{} files", files)).otherwise("name"),
+            source_key=pl.when(~many).then("source_key"),
+        )
+        .group_by("source_key", "kind", "name", "outcome", "reason", maintain_order=True)
+        .agg(pl.col("rows").sum(), pl.col("examples").first())
+        .drop("source_key")
+    )

@@ -1,0 +1,126 @@
+"""`--annotations`: genes' GO terms, from GAF, gene2go, GMT or a table."""
+
+import re
+
+import polars as pl
+
+from isodb.errors import InputError
+from isodb.files import grids, text
+from isodb.files.columns import GENE, QUALIFIER, SYMBOL, TERM, TRANSCRIPT, also
+from isodb.files.tables import Column, read_table, refuse_rows
+from isodb.identifiers import GO_ID, UNIPROT_ISOFORM, canonical_id
+from isodb.loaders import labels
+from isodb.loaders.kind import Kind, Source
+from isodb.loaders.organisms import FIRST_COLUMN, one_organism
+from isodb.schema.ontology import Annotation, IsoformStatement
+from isodb.warehouse import Warehouse
+
+DENIED = pl.col("qualifier").str.contains(r"(?i)(?:^|[| ])NOT(?:$|[|_ ])").fill_null(False)
+_NOTHING = pl.lit(None, pl.String)
+_GAF = {"subject": 1, "symbol": 2, "qualifier": 3, "go_id": 4, "reference": 5, "evidence": 6}
+_GENE2GO = {"subject": 1, "go_id": 2, "evidence": 3, "qualifier": 4}
+_TABLE = [
+    also(GENE, "id", "query", SYMBOL.name, *SYMBOL.aliases, TRANSCRIPT.name, "protein_id"),
+    TERM,
+    Column("evidence", ["evidence_code", "go_term_evidence_code"], required=False),
+    QUALIFIER,
+]
+
+
+def store(warehouse: Warehouse, source: Source) -> None:
+    rows = _read(warehouse, source).with_columns(
+        subject=canonical_id(pl.col("subject")), evidence=pl.col("evidence").str.to_uppercase()
+    )
+    rows = source.set_aside(rows, pl.col("subject").is_null(), "names no gene", "go_id")
+    rows = source.set_aside(rows, pl.col("go_id").is_null(), "names no term", "subject")
+    refuse_non_terms(source, rows)
+    rows = source.without_dates(rows, "subject")
+    rows = source.set_aside(rows, DENIED, "NOT: the gene is denied the term", "subject")
+    rows = source.set_aside(rows, pl.col("evidence") == "ND", "ND: nothing is known", "subject")
+    counted = rows.group_by("subject", "symbol", "evidence", stated_term="go_id").len("rows")
+    source.write(warehouse, Annotation, counted)
+
+
+def refuse_non_terms(source: Source, rows: pl.DataFrame) -> None:
+    problem = "{go_id!r} is not a GO id. Write it as in GO:0006915."
+    refuse_rows(source.path, rows, ~pl.col("go_id").str.contains(GO_ID), problem)
+
+
+def _read(warehouse: Warehouse, source: Source) -> pl.DataFrame:
+    head = text.head(source.path) if grids.is_text(source.path) else []
+    first = text.first_data_line(source.path) if head else ""
+    cells = first.split("\t")
+    if head and head[0].startswith("!gpa"):
+        raise InputError(source.path, "GPAD is not read. Give the GAF of the same release.")
+    if (head and head[0].startswith("!gaf")) or (len(cells) >= 15 and re.match(GO_ID, cells[4])):
+        return _gaf(warehouse, source, head)
+    if re.match(r"\d+\t\d+\tGO:\d+\t", first):
+        source.format = "gene2go"
+        frames = text.records(source.path)
+        lines = one_organism(warehouse, source, frames, FIRST_COLUMN)
+        rows = text.split_fields(source.path, lines, _GENE2GO, at_least=8)
+        return rows.with_columns(symbol=_NOTHING)
+    rows = _gmt(source) if text.plain_name(source.path).endswith(".gmt") else _table(source)
+    source.rows_read = rows.height
+    return rows
+
+
+def _gaf(warehouse: Warehouse, source: Source, head: list[str]) -> pl.DataFrame:
+    header = "\n".join(line for line in head if line.startswith("!"))
+    dated = re.search(r"(?i)(?:date.generated|generated)[^\n\d]*(\d{4}-\d\d-\d\d)", header)
+    frames = text.records(source.path, "!")
+    lines = one_organism(
+        warehouse, source, frames, pl.col("text").str.extract(r"\t(?:taxon|NCBITaxon):(\d+)")
+    )
+    rows = text.split_fields(source.path, lines, _GAF | {"date": 13, "form": 16}, at_least=15)
+    newest = re.sub(r"^(\d{4})(\d\d)", r"\1-\2-", str(rows["date"].max() or ""))
+    source.format, source.released = "GAF", dated[1] if dated else newest or None
+    _store_isoform_evidence(warehouse, source, rows)
+    return rows
+
+
+def _store_isoform_evidence(warehouse: Warehouse, source: Source, rows: pl.DataFrame) -> None:
+    """Column 17 mostly repeats the plain accession, which says nothing of any one isoform."""
+    statements = rows.select(
+        "reference",
+        "evidence",
+        alias=pl.col("form").str.strip_prefix("UniProtKB:"),
+        stated_term="go_id",
+        denied=DENIED,
+    ).filter(
+        pl.col("alias").str.contains(UNIPROT_ISOFORM), ~pl.col("evidence").is_in(["IEA", "ND"])
+    )
+    source.note("column 17 names an isoform: see isoform_annotations", statements["alias"])
+    source.write(warehouse, IsoformStatement, statements.drop("evidence").unique())
+
+
+def _gmt(source: Source) -> pl.DataFrame:
+    source.format = "GMT"
+    lines = pl.concat(text.records(source.path))
+    cells = pl.col("text").str.strip_chars().str.split("\t")
+    sets = lines.select(
+        "line",
+        go_id=cells.list.head(2).list.join(" ").str.extract(r"(GO:\d{7})"),
+        subject=cells.list.slice(2),
+    )
+    if sets["go_id"].is_null().all():
+        problem = "no set has a GO id in its first two columns. Put one, as GO:0006915, in each."
+        raise InputError(source.path, problem)
+    rows = sets.explode("subject").filter(pl.col("subject") != "")
+    return rows.with_columns(symbol=_NOTHING, evidence=_NOTHING, qualifier=_NOTHING)
+
+
+def _table(source: Source) -> pl.DataFrame:
+    """A gene and one or more terms a row; with no header, in either order."""
+    rows = read_table(source.path, _TABLE).rename({"gene_id": "subject"})
+    if rows["subject"].str.contains(GO_ID).all():
+        rows = rows.rename({"subject": "go_id", "go_id": "subject"})
+    problem = (
+        "{evidence!r} is not an evidence code. Put a row's terms in one cell, or add a header."
+    )
+    refuse_rows(source.path, rows, pl.col("evidence").str.starts_with("GO:"), problem)
+    terms = pl.col("go_id").replace("-", None).str.to_uppercase().str.extract_all(r"[^\s,;|]+")
+    return rows.with_columns(terms, symbol=_NOTHING).explode("go_id", empty_as_null=True)
+
+
+KIND = Kind("annotations", store, resolve=labels.resolve)

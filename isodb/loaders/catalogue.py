@@ -1,0 +1,138 @@
+"""Which files are new, recording them, forgetting them, and what follows from either."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+
+import polars as pl
+
+from isodb.errors import InputError
+from isodb.loaders.kind import Kind, Source
+from isodb.loaders.registry import KINDS
+from isodb.progress import note
+from isodb.schema import sources as stored
+from isodb.schema.base import tables
+from isodb.warehouse import Warehouse
+
+
+@dataclass
+class Plan:
+    """What a load must do about one kind's files."""
+
+    kind: Kind
+    new: list[Source] = field(default_factory=list)
+    replaced: list[int] = field(default_factory=list)
+    unchanged: list[int] = field(default_factory=list)
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _absolute(path: Path) -> Path:
+    return Path(os.path.abspath(path))  # noqa: PTH100 (resolving links would rename samples)
+
+
+def survey(kind: Kind, paths: Iterable[Path], keys: Iterator[int]) -> list[Source]:
+    """The distinct files that the paths stand for."""
+    files = list(dict.fromkeys(_absolute(file) for path in paths for file in kind.files(path)))
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        checksums = list(pool.map(_checksum, files))
+    found: dict[str, Source] = {}
+    for path, sha256 in zip(files, checksums, strict=True):
+        label = kind.label(path)
+        sample = label if kind.per_sample else None
+        source = Source(next(keys), path, sample or path.name, label or str(path), sha256)
+        source.is_sample = bool(sample)
+        first = found.setdefault(source.slot, source)
+        if first.sha256 != sha256:
+            what = f"a sample named {sample}" if sample else label
+            problem = f"this and {first.path} both hold {what}. Leave one out, or rename it."
+            raise InputError(path, problem)
+    return list(found.values())
+
+
+def plan(warehouse: Warehouse, kind: Kind, sources: list[Source], *, replace: bool) -> Plan:
+    """A file is known by its bytes. Other bytes in a known file's slot need `replace`."""
+    held = warehouse.query("FROM source WHERE kind = $kind", {"kind": kind.name}).to_dicts()
+    by_slot = {old["slot"]: old for old in held}
+    todo = Plan(kind)
+    for source in sources:
+        if (old := by_slot.get(source.slot)) and old["sha256"] != source.sha256:
+            if not replace:
+                raise InputError(source.path, _changed(source, old["path"]))
+            todo.replaced.append(by_slot.pop(source.slot)["source_key"])
+    by_bytes = {old["sha256"]: old["source_key"] for old in by_slot.values()}
+    by_name = {old["name"]: old["path"] for old in by_slot.values()}
+    for source in sources:
+        if source.slot in by_slot:
+            todo.unchanged.append(by_slot[source.slot]["source_key"])
+        elif source.sha256 in by_bytes and not source.is_sample:
+            todo.unchanged.append(by_bytes[source.sha256])
+        else:
+            by_bytes[source.sha256] = source.key
+            todo.new.append(source)
+            if source.name in by_name:
+                other = by_name[source.name]
+                note(f"{source.path} adds to {other}. If it supersedes that, `isodb remove` it.")
+    return todo
+
+
+def _changed(source: Source, old_path: str | None) -> str:
+    if old_path == str(source.path):
+        return "it has changed since it was loaded. Add --replace to load it in place of the old."
+    what = f"a sample named {source.name}" if source.is_sample else source.slot
+    return f"{what} is already loaded from {old_path}. Add --replace to use this in its place."
+
+
+def next_key(warehouse: Warehouse) -> int:
+    return warehouse.value("SELECT coalesce(max(source_key), 0) + 1 FROM source")
+
+
+def record(warehouse: Warehouse, kind: Kind, sources: list[Source]) -> None:
+    shared = {"kind": kind.name, "read_by_runs": kind.read_by_runs}
+    shared |= {"loaded_at": datetime.now(UTC).replace(tzinfo=None, microsecond=0)}
+    own = stored.Source.__table__.columns.keys()
+    rows = [
+        {name: value for name, value in vars(source).items() if name in own}
+        | {
+            "source_key": source.key,
+            "path": str(source.path) if source.path.is_absolute() else None,
+        }
+        | shared
+        for source in sources
+    ]
+    warehouse.append(stored.Source, pl.DataFrame(rows, infer_schema_length=None))
+    remarks = [
+        asdict(remark) | {"source_key": source.key, "provisional": False}
+        for source in sources
+        for remark in source.remarks
+    ]
+    if remarks:
+        warehouse.append(stored.SourceRemark, pl.DataFrame(remarks, infer_schema_length=None))
+
+
+def forget(warehouse: Warehouse, kind: Kind, source_keys: list[int]) -> None:
+    if not source_keys:
+        return
+    if kind.forget:
+        kind.forget(warehouse, source_keys)
+    for table in tables():
+        if "source_key" in table.__table__.columns:
+            warehouse.execute(
+                f"DELETE FROM {table.__tablename__} WHERE list_contains($gone, source_key)",
+                {"gone": source_keys},
+            )
+
+
+def resolve(warehouse: Warehouse) -> None:
+    """Work out again everything that depends on more than one file."""
+    warehouse.execute("DELETE FROM source_remark WHERE provisional; DELETE FROM source_mismatch")
+    for kind in KINDS:
+        if kind.resolve:
+            kind.resolve(warehouse)

@@ -1,0 +1,36 @@
+"""Storing what a file says of each transcript's gene."""
+
+from enum import IntEnum
+
+import polars as pl
+
+from isodb.identifiers import canonical_id, looks_like_date
+from isodb.loaders.kind import A_DATE, Source
+from isodb.schema.genes import TranscriptLink
+from isodb.warehouse import Warehouse
+
+IDS = ["transcript_id", "gene_id", "other_gene_id", "protein_id"]
+
+
+class Precedence(IntEnum):
+    """Whose word on a transcript's gene wins. A bare symbol comes after them all."""
+
+    TABLE = 1
+    GENE_MODEL = 2
+    MANE = 3
+    QUANTIFIER = 4
+
+
+def tidy_links(source: Source, rows: pl.DataFrame) -> pl.DataFrame:
+    """The columns of `transcript_link`, from rows that have some of them."""
+    absent = {name: pl.lit(None, pl.String) for name in [*IDS, "symbol"] if name not in rows}
+    links = rows.with_columns(**absent).select(canonical_id(pl.col(IDS)), "symbol")
+    is_date = looks_like_date(pl.col("symbol"))
+    source.note(f"the symbol is left out, being {A_DATE}", links.filter(is_date)["symbol"])
+    return links.with_columns(symbol=pl.when(~is_date).then("symbol"))
+
+
+def write_links(
+    warehouse: Warehouse, source: Source, links: pl.DataFrame, precedence: Precedence
+) -> None:
+    source.write(warehouse, TranscriptLink, links.with_columns(precedence=int(precedence)))

@@ -1,0 +1,136 @@
+"""Storing a matrix keyed by transcript as long rows, for expression and features alike."""
+
+import hashlib
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+
+from isodb.errors import InputError
+from isodb.files.matrices import Block
+from isodb.files.tables import refuse_rows
+from isodb.identifiers import GENE_ACCESSION, canonical_id, looks_like_date
+from isodb.loaders.accounts import NO_ISOFORM, TALLY, flag_mismatches
+from isodb.loaders.genes import transcript_keys
+from isodb.loaders.kind import SET_ASIDE, Source
+from isodb.schema.base import Base
+from isodb.warehouse import Warehouse
+
+MAX_TRANSCRIPTS = 5_000_000
+T = TypeVar("T")
+
+
+def ahead(items: Iterator[T]) -> Iterator[T]:
+    """Read the next item while the caller stores this one."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(next, items, None)
+            yield item
+
+
+def row_keys(warehouse: Warehouse, source: Source, rows: pl.DataFrame) -> np.ndarray:
+    lacking = pl.col("transcript_id").is_null()
+    refuse_rows(source.path, rows, lacking, "the row names no transcript. Name it or remove it.")
+    ids = rows.select(canonical_id(pl.col("transcript_id"))).to_series()
+    return transcript_keys(warehouse, ids).to_numpy()
+
+
+def long_rows(
+    table: type[Base], keys: np.ndarray, first_column: int, values: np.ndarray
+) -> pa.Table:
+    """Rows of transcript key, column key and value, a column at a time, without empty cells."""
+    columns = np.arange(first_column, first_column + values.shape[1], dtype=np.int32)
+    arrays = [np.tile(keys, len(columns)), columns.repeat(len(keys)), values.T.ravel()]
+    if (empty := np.isnan(arrays[-1])).any():
+        arrays = [array[~empty] for array in arrays]
+    return pa.table(arrays, names=table.__table__.columns.keys())
+
+
+def store_blocks(
+    warehouse: Warehouse, source: Source, blocks: Iterator[Block], table: type[Base], first: int
+) -> pl.DataFrame:
+    """Store the numbers, with column keys from `first`; return what labels the rows."""
+    labels = []
+    for block in ahead(blocks):
+        source.rows_read += block.rows.height
+        if source.rows_read > MAX_TRANSCRIPTS:
+            raise InputError(source.path, f"it is over the limit of {MAX_TRANSCRIPTS:,} rows.")
+        keys = row_keys(warehouse, source, block.rows)
+        warehouse.append(table, long_rows(table, keys, first, block.values))
+        # Through Arrow, since a polars string would keep its whole block of text alive.
+        labels.append(block.rows.to_arrow())
+    if not labels:
+        raise InputError(source.path, "the table has no rows.")
+    return pl.DataFrame(pa.concat_tables(labels))
+
+
+def store_id_list(warehouse: Warehouse, source: Source, rows: pl.DataFrame) -> pl.DataFrame:
+    """Check and record which transcripts a file lists, and any genes that it gives them."""
+    name = pl.col("transcript_id")
+    repeated = "{transcript_id} is listed twice. Keep one row for it."
+    refuse_rows(source.path, rows, ~name.is_first_distinct(), repeated)
+    fasta_name = name.str.extract_groups(r"^ENS\w+[^|]*\|(ENS[^|]+)\|(?:(?:[^|]*\|){3}([^|]+)\|)?")
+    genes = rows.select(
+        canonical_id(name),
+        canonical_id(pl.coalesce("gene_id", fasta_name.struct[0])),
+        pl.coalesce("symbol", fasta_name.struct[1]),
+    ).with_columns(
+        pl.when(~looks_like_date(pl.col(each))).then(each) for each in ("gene_id", "symbol")
+    )
+    listed = genes.group_by(name).agg(pl.all().min(), rows=pl.len()).sort(name)
+    if 2 * listed["transcript_id"].str.contains(GENE_ACCESSION).sum() > listed.height:
+        problem = f"its rows are genes, such as {listed['transcript_id'][0]}, not transcripts."
+        raise InputError(source.path, f"{problem} Give the transcript-level table.")
+    source.id_list = hashlib.sha256(listed.write_csv().encode()).hexdigest()[:16]
+    warehouse.execute(
+        """
+        INSERT INTO listed_transcript BY NAME SELECT *, $list AS id_list FROM listed
+        WHERE NOT EXISTS (FROM listed_transcript WHERE id_list = $list)
+        """,
+        {"list": source.id_list},
+        listed=listed,
+    )
+    return listed
+
+
+def forget_id_lists(warehouse: Warehouse, source_keys: list[int]) -> None:
+    warehouse.execute(
+        """
+        DELETE FROM listed_transcript WHERE id_list NOT IN (
+            SELECT id_list FROM source
+            WHERE id_list IS NOT NULL AND NOT list_contains($gone, source_key)
+        )
+        """,
+        {"gone": source_keys},
+    )
+
+
+def account_for_lists(warehouse: Warehouse, kind: str) -> None:
+    """Work on each list once, however many samples share it."""
+    tallies = f"""
+        FROM source JOIN (
+            SELECT id_list, {TALLY}, sum(rows) FILTER (NOT matched) AS unmatched_rows,
+                count(*) FILTER (is_gene AND NOT matched) AS genes
+            FROM (
+                SELECT id_list, rows, transcript_id AS id,
+                    id IN (SELECT transcript_id FROM transcript) AS matched,
+                    id IN (SELECT external_id FROM gene_alias) AS is_gene
+                FROM listed_transcript
+            ) GROUP BY id_list
+        ) USING (id_list) WHERE kind = '{kind}'
+    """
+    warehouse.execute(f"CREATE OR REPLACE TEMP TABLE tally AS {tallies}")
+    warehouse.execute(f"""
+        INSERT INTO source_remark BY NAME
+        SELECT source_key, true AS provisional, '{SET_ASIDE}' AS outcome, '{NO_ISOFORM}' AS reason,
+            unmatched_rows AS rows, array_to_string(examples, ', ') AS examples
+        FROM tally WHERE unmatched_rows > 0
+    """)
+    of_genes = "Its rows are genes: `isodb remove` it and give the transcript-level table."
+    flag_mismatches(warehouse, "FROM tally WHERE 2 * genes > ids", "transcript", of_genes)
+    bridge = "Load --transcripts from the release that it was made against."
+    flag_mismatches(warehouse, "FROM tally WHERE 2 * genes <= ids", "transcript", bridge)

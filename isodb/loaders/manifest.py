@@ -1,0 +1,52 @@
+"""isodb.toml: the options of `isodb load`, kept in a file."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from isodb.errors import InputError, unknown_name
+from isodb.files import text
+from isodb.loaders.registry import KINDS
+
+DEFAULT_MANIFEST = Path("isodb.toml")
+_SETTINGS = {
+    "taxon": (int, "a number, as in taxon = 9606"),
+    "exclude_evidence": ((str, list), 'codes, as in exclude-evidence = ["IEA", "IBA"]'),
+    "trust_tpm": (bool, "true or false"),
+}
+
+
+def keyword(option: str) -> str:
+    return option.replace("-", "_")
+
+
+def read_manifest(path: text.FilePath) -> dict[str, Any]:
+    """The keywords of `load`. Paths are taken from the manifest's own folder."""
+    file = text.existing(path)
+    try:
+        given = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        problem = f"this is not a TOML manifest ({error})."
+        raise InputError(
+            path, f"{problem} A data file needs its option, as in --ontology."
+        ) from error
+    known = [*(kind.name for kind in KINDS), *(name.replace("_", "-") for name in _SETTINGS)]
+    options: dict[str, Any] = {}
+    for key, value in given.items():
+        name = keyword(key)
+        if name not in map(keyword, known):
+            raise InputError(path, str(unknown_name("key", key, known)))
+        if name not in _SETTINGS:
+            options.setdefault(name, []).extend(_paths(file, key, value))
+        elif isinstance(value, _SETTINGS[name][0]):  # type: ignore[arg-type]
+            options[name] = value
+        else:
+            raise InputError(path, f"{key} takes {_SETTINGS[name][1]}.")
+    return options
+
+
+def _paths(manifest: Path, key: str, value: object) -> list[Path]:
+    paths = value if isinstance(value, list) else [value]
+    if not all(isinstance(each, str) and each for each in paths):
+        raise InputError(manifest, f"{key} takes a path in quotes, or a list of them.")
+    return [manifest.parent / Path(each).expanduser() for each in paths]

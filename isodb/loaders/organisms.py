@@ -1,0 +1,80 @@
+"""Cutting a file of many species down to the warehouse's own, as it streams past."""
+
+from collections.abc import Iterable
+
+import polars as pl
+
+from isodb.errors import InputError, IsodbError
+from isodb.files.tables import refuse_rows
+from isodb.loaders.kind import SET_ASIDE, Source
+from isodb.loaders.settings import change_setting, setting
+from isodb.warehouse import Warehouse
+
+FIRST_COLUMN = pl.col("text").str.head(12).str.splitn("\t", 2).struct[0]
+_TRANSCRIPT_PREFIXES = {"ENST": 9606, "ENSMUST": 10090, "ENSRNOT": 10116, "ENSDART": 7955}
+_TRANSCRIPT_PREFIXES |= {"FBtr": 7227, "WBGene": 6239, "AT1G": 3702}
+
+
+class UnknownOrganismError(InputError):
+    """A file holds many species, and nothing that is loaded so far says which one is meant."""
+
+
+def choose_organism(warehouse: Warehouse, taxon: int) -> bool:
+    chosen = setting(warehouse, "taxon")
+    if chosen not in (None, str(taxon)):
+        raise IsodbError(f"{warehouse.path} is for taxon {chosen}. Use another --db for {taxon}.")
+    return change_setting(warehouse, "taxon", str(taxon))
+
+
+def organism(warehouse: Warehouse) -> int | None:
+    """The taxon that was chosen, or else the only one that the ids, or else the files, name."""
+    if chosen := setting(warehouse, "taxon"):
+        return int(chosen)
+    prefixes = warehouse.query(
+        """
+        SELECT DISTINCT regexp_extract(unnest([transcript_id, gene_id]), $prefix, 1)
+        FROM transcript_link
+        """,
+        {"prefix": rf"^({'|'.join(_TRANSCRIPT_PREFIXES)})\d"},
+    ).to_series()
+    stated = warehouse.query("SELECT DISTINCT taxon FROM source WHERE taxon IS NOT NULL")["taxon"]
+    taxa = {_TRANSCRIPT_PREFIXES[prefix] for prefix in prefixes if prefix} or set(stated)
+    return taxa.pop() if len(taxa) == 1 else None
+
+
+def one_organism(
+    warehouse: Warehouse, source: Source, frames: Iterable[pl.DataFrame], taxon: pl.Expr
+) -> pl.DataFrame:
+    """The lines of a file of one species, or the organism's lines of a file of many."""
+    wanted = organism(warehouse)
+    kept: list[pl.DataFrame] = []
+    seen: set[int] = set()
+    read = 0
+    for frame in frames:
+        rows = frame.with_columns(taxon=taxon.cast(pl.Int32, strict=False))
+        problem = "no taxon is given. If the file is cut short, copy or download it again."
+        refuse_rows(source.path, rows, pl.col("taxon").is_null(), problem)
+        read += rows.height
+        if len(seen) < 2:
+            seen.update(rows["taxon"].unique())
+        if len(seen) > 1 and wanted is None:
+            raise UnknownOrganismError(
+                source.path,
+                f"it holds many species (taxa {_some(seen)}), and nothing loaded names one. "
+                "Add --taxon, as in --taxon 9606 for human.",
+            )
+        if (rows := rows.filter(taxon=wanted) if len(seen) > 1 else rows).height:
+            kept.append(rows)
+    source.taxon = wanted if len(seen) > 1 else min(seen, default=None)
+    kept = [rows for rows in kept if rows["taxon"][0] == source.taxon]
+    if not kept:
+        problem = f"no row is of taxon {wanted}; it has {_some(seen)}. Check --taxon."
+        raise InputError(source.path, problem if seen else "the file has no rows.")
+    rows = pl.concat(kept)
+    source.rows_read = read
+    source.remark(SET_ASIDE, "of another species", read - rows.height, seen - {source.taxon})
+    return rows
+
+
+def _some(taxa: set[int]) -> str:
+    return ", ".join(map(str, sorted(taxa)[:3]))

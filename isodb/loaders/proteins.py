@@ -1,0 +1,69 @@
+"""`--proteins`: a FASTA file, keyed by transcript or by protein."""
+
+import polars as pl
+
+from isodb.errors import InputError
+from isodb.files import text
+from isodb.files.tables import refuse_rows
+from isodb.identifiers import canonical_id
+from isodb.loaders.accounts import account_for_isoforms
+from isodb.loaders.kind import Kind, Source
+from isodb.schema.proteins import Protein
+from isodb.warehouse import Warehouse
+
+
+def protein_alias(names: pl.Expr) -> pl.Expr:
+    """The id in a FASTA name: the transcript where Ensembl or GENCODE give it, else the first."""
+    return canonical_id(
+        pl.coalesce(
+            names.str.extract(r" transcript:(\S+)"),
+            names.str.extract(r"^ENS[^|\s]+\|(ENS[A-Z]*T\d[^|\s]*)"),
+            names.str.extract(r"^(?:sp|tr)\|([^|]+)\|"),
+            names.str.extract(r"^(\S+)"),
+        )
+    )
+
+
+def store(warehouse: Warehouse, source: Source) -> None:
+    records = _records(source)
+    source.format, source.rows_read = "FASTA", records.height
+    sequence = pl.col("sequence")
+    empty = sequence.is_in(["", "SEQUENCEUNAVAILABLE"])  # The latter is BioMart's.
+    records = source.set_aside(records, empty, "has no sequence", "alias")
+    if 2 * records["sequence"].str.contains(r"^[ACGTUN]{20,}$").sum() > records.height:
+        raise InputError(source.path, "these are nucleotides. Give the proteins' FASTA.")
+    wrong = sequence.str.contains(r"[^A-Z*]") | pl.col("alias").is_null()
+    refuse_rows(source.path, records, wrong, "the record is not a name and then amino acids.")
+    records = source.distinct(records.with_columns(sequence.str.replace_all(r"\*", "X")), "alias")
+    others = ~pl.col("alias").is_first_distinct()
+    source.note("another record has this id; the longer is used", records.filter(others)["alias"])
+    source.write(warehouse, Protein, records)
+
+
+def _records(source: Source) -> pl.DataFrame:
+    if not text.first_data_line(source.path).startswith(">"):
+        raise InputError(source.path, "this is not FASTA, which starts with '>'.")
+    line = pl.col("text")
+    is_name = line.str.starts_with(">")
+    records = (
+        pl.concat(text.records(source.path))
+        .group_by(is_name.cum_sum().alias("record"), maintain_order=True)
+        .agg(pl.col("line").first(), name=line.first(), sequence=line.slice(1))
+    )
+    residues = pl.col("sequence").list.join("").str.replace_all(r"\s", "").str.to_uppercase()
+    return records.select(
+        "line",
+        alias=protein_alias(pl.col("name").str.strip_chars_start("> ")),
+        sequence=residues.str.strip_chars_end("*."),
+    )
+
+
+def resolve(warehouse: Warehouse) -> None:
+    warehouse.execute("""
+        UPDATE transcript SET protein_length = length(sequence) FROM isoform_proteins AS found
+        WHERE found.transcript_id = transcript.transcript_id AND coalesce(protein_length, 0) = 0
+    """)
+    account_for_isoforms(warehouse, "protein", "proteins")
+
+
+KIND = Kind("proteins", store, resolve=resolve)

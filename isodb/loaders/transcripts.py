@@ -1,0 +1,92 @@
+"""`--transcripts`: whatever ties transcripts to genes. Tables are read here, models beside it."""
+
+import re
+
+import polars as pl
+
+from isodb.errors import InputError
+from isodb.files import grids, text
+from isodb.files.columns import GENE, SYMBOL, TRANSCRIPT, also
+from isodb.files.tables import Column, read_table
+from isodb.identifiers import GENE_ACCESSION
+from isodb.loaders import genepred, genes, gff
+from isodb.loaders.gene_models import store_models
+from isodb.loaders.kind import Kind, Source
+from isodb.loaders.links import Precedence, tidy_links, write_links
+from isodb.loaders.organisms import FIRST_COLUMN, one_organism
+from isodb.warehouse import Warehouse
+
+_TX2GENE = [
+    TRANSCRIPT,
+    also(GENE, SYMBOL.name, *SYMBOL.aliases),
+    SYMBOL,
+    Column("protein_id", ["protein_stable_id", "ensembl_peptide_id"], required=False),
+]
+_MANE = ["NCBI_GeneID", "Ensembl_Gene", "RefSeq_nuc", "RefSeq_prot", "Ensembl_nuc", "Ensembl_prot"]
+_GENE2REFSEQ = {"gene_id": 1, "transcript_id": 3, "protein_id": 5, "symbol": 15}
+
+
+def _gene2refseq(warehouse: Warehouse, source: Source) -> None:
+    source.format = "gene2refseq"
+    frames = text.records(source.path)
+    lines = one_organism(warehouse, source, frames, FIRST_COLUMN)
+    links = tidy_links(source, text.split_fields(source.path, lines, _GENE2REFSEQ, at_least=13))
+    is_refseq = pl.col("transcript_id").str.contains(r"^[NX][MR]_").fill_null(False)
+    links = source.set_aside(links, ~is_refseq, "names no RefSeq transcript", "gene_id")
+    write_links(warehouse, source, source.distinct(links, "transcript_id"), Precedence.TABLE)
+
+
+def _mane(warehouse: Warehouse, source: Source) -> None:
+    rows = read_table(source.path, [*map(Column, _MANE), SYMBOL])
+    links = pl.concat(
+        rows.select(
+            "symbol",
+            transcript_id=f"{database}_nuc",
+            protein_id=f"{database}_prot",
+            gene_id=pl.col("NCBI_GeneID").str.strip_prefix("GeneID:"),
+            other_gene_id="Ensembl_Gene",
+        )
+        for database in ("RefSeq", "Ensembl")
+    )
+    source.format, source.rows_read = "MANE, two transcripts a row", links.height
+    links = source.distinct(tidy_links(source, links), "transcript_id")
+    write_links(warehouse, source, links, Precedence.MANE)
+
+
+def _tx2gene(warehouse: Warehouse, source: Source) -> None:
+    links = tidy_links(source, read_table(source.path, _TX2GENE))
+    source.format, source.rows_read = "tx2gene", links.height
+    links = source.set_aside(links, pl.col("transcript_id").is_null(), "no transcript", "gene_id")
+    transcripts, gene_ids = links["transcript_id"], links["gene_id"].drop_nulls()
+    if gene_ids.is_empty():
+        raise InputError(source.path, "no row has both a transcript and a gene.")
+    if transcripts.str.contains(GENE_ACCESSION).all() or (
+        transcripts.n_unique() < 0.8 * gene_ids.n_unique()
+    ):
+        raise InputError(
+            source.path,
+            f"{transcripts[0]} and its like look like genes, not transcripts. "
+            "Head the columns transcript_id and gene_id, each over its own.",
+        )
+    links = source.distinct(source.without_dates(links, "gene_id"), "transcript_id")
+    write_links(warehouse, source, links, Precedence.TABLE)
+
+
+# A pattern for a file's first line that is no comment, and what reads such a file.
+_FORMATS = {
+    gff.FIRST_LINE: lambda warehouse, source: store_models(warehouse, source, gff.read(source)),
+    genepred.FIRST_LINE: lambda warehouse, source: store_models(
+        warehouse, source, genepred.read(source)
+    ),
+    r"\d+\t\d+(?:\t[^\t]*){11}": _gene2refseq,
+    r"NCBI_GeneID\t|GeneID:\d+\tENSG": _mane,
+}
+
+
+def store(warehouse: Warehouse, source: Source) -> None:
+    first = text.first_data_line(source.path) if grids.is_text(source.path) else ""
+    readers = (read for pattern, read in _FORMATS.items() if re.match(pattern, first))
+    next(readers, _tx2gene)(warehouse, source)
+
+
+KIND = Kind("transcripts", store, resolve=genes.resolve)
