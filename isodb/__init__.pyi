@@ -27,3 +27,4 @@ from .training.microexons.prediction import predict_microexons as predict_microe
 from .training.microexons.training import train_microexons as train_microexons
 from .training.prediction import predict as predict
 from .warehouse import session as session
+from .embedding import embed as embed

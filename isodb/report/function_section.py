@@ -1,0 +1,116 @@
+"""What the report says of one run of `isodb train`."""
+
+import io
+from collections.abc import Callable
+from contextlib import redirect_stderr
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import polars as pl
+
+from isodb.analysis.comparison import compare
+from isodb.analysis.divergences import Divergence, divergence
+from isodb.analysis.evaluation import TERM_SIZES, cafa_metrics, concordance, evaluate
+from isodb.analysis.expression_clusters import ExpressionSimilarity, expression_similarity
+from isodb.analysis.opposition import Opposition, opposed
+from isodb.errors import IsodbError
+from isodb.report.gene_cards import gene_cards
+from isodb.stored_runs import StoredRun, find_run
+from isodb.warehouse import Warehouse
+
+Result = TypeVar("Result")
+
+_MOST_RIVALS = 11
+
+
+@dataclass(frozen=True)
+class FunctionSection:
+    run: StoredRun
+    calls: dict[str, int]
+    accuracy: pl.DataFrame | None
+    metrics: pl.DataFrame
+    """The run's rows of `stratum_metrics`, small terms first."""
+    by_isoform_count: pl.DataFrame | None
+    cafa: pl.DataFrame
+    calibration: pl.DataFrame
+    concordance: pl.DataFrame | None
+    comparison: pl.DataFrame | None
+    adaptation: pl.DataFrame | None
+    """By term size, a run with domain adaptation against its twin without."""
+    embedding: pl.DataFrame
+    similarity: ExpressionSimilarity | None
+    divergence: Divergence
+    cards: list[dict[str, Any]]
+    apoptosis: Opposition | None
+
+
+def function_section(warehouse: Warehouse, name: str | None) -> FunctionSection | None:
+    if name is None and not warehouse.value("SELECT count(*) FROM runs"):
+        return None
+    run, db = find_run(warehouse, name), warehouse.path
+    named = {"run": run.name}
+    rivals = warehouse.query(_RIVALS, {"key": run.key})["name"]
+    twins = warehouse.value(_TWINS) or ()
+    # Each analysis would repeat the notes on leaky and stale runs, which the page itself gives.
+    with redirect_stderr(io.StringIO()):
+        divergent = divergence(run.name, db=db)
+        return FunctionSection(
+            run=run,
+            calls=warehouse.query(_CALLS, named).row(0, named=True),
+            accuracy=_if_possible(evaluate, run.name, db=db),
+            metrics=warehouse.query(_METRICS, named),
+            by_isoform_count=_if_possible(evaluate, run.name, by="isoform-count", db=db),
+            cafa=cafa_metrics(run.name, db=db),
+            calibration=warehouse.query("FROM calibration WHERE run = $run ORDER BY lowest", named),
+            concordance=_if_possible(concordance, run.name, db=db),
+            comparison=_if_possible(compare, run.name, *rivals, db=db),
+            adaptation=_if_possible(compare, *twins, by="size", db=db),
+            embedding=warehouse.query("FROM domain_embedding"),
+            similarity=_if_possible(expression_similarity, run.name, db=db),
+            divergence=divergent,
+            cards=gene_cards(warehouse, run, divergent.genes),
+            apoptosis=_if_possible(opposed, run=run.name, db=db),
+        )
+
+
+def _if_possible(analysis: Callable[..., Result], *arguments: Any, **options: Any) -> Result | None:
+    """None where the analysis refuses for want of data."""
+    try:
+        return analysis(*arguments, **options)
+    except IsodbError:
+        return None
+
+
+_CALLS = """
+    SELECT count(*) FILTER (gene_annotated) AS annotated, count(*) FILTER (judged) AS judged,
+        count(*) FILTER (call = 'lost') AS lost, count(*) FILTER (call = 'novel') AS novel,
+        count(DISTINCT transcript_id) FILTER (call = 'lost') AS losing_isoforms,
+        count(DISTINCT gene_id) FILTER (call = 'lost') AS losing_genes,
+        count(DISTINCT gene_id) FILTER (call = 'novel') AS novel_genes
+    FROM isoform_functions WHERE run = $run AND (gene_annotated OR call = 'novel')
+"""
+_METRICS = f"""
+    SELECT *, min({TERM_SIZES}) FILTER (stratum = 'all') OVER term AS size
+    FROM stratum_metrics WHERE run = $run
+    WINDOW term AS (PARTITION BY go_id) ORDER BY max(n_positive) OVER term, go_id
+"""
+_RIVALS = f"""
+    SELECT name FROM run WHERE run_key != $key
+        AND data_version = (SELECT data_version FROM run WHERE run_key = $key)
+        AND run_key IN (
+            SELECT run_key FROM run_term
+            WHERE go_id IN (SELECT go_id FROM run_term WHERE run_key = $key)
+        )
+    ORDER BY run_key DESC LIMIT {_MOST_RIVALS}
+"""
+_TWINS = """
+    WITH settings AS (
+        SELECT *, contains(parameters, '"domain_adaptation": true') AS adapted,
+            regexp_replace(parameters, '"domain_adaptation": (true|false)', '') AS others
+        FROM run
+    )
+    SELECT [one.name, twin.name]
+    FROM settings AS one JOIN settings AS twin USING (method, data_version, others)
+    WHERE one.adapted AND NOT twin.adapted
+    ORDER BY one.leaky, method != 'deepisofun', one.run_key DESC, twin.run_key DESC LIMIT 1
+"""
