@@ -90,9 +90,10 @@ _CALLS = """
     FROM isoform_functions WHERE run = $run AND (gene_annotated OR call = 'novel')
 """
 _METRICS = f"""
-    SELECT *, min({TERM_SIZES}) FILTER (stratum = 'all') OVER term AS size
-    FROM stratum_metrics WHERE run = $run
-    WINDOW term AS (PARTITION BY go_id) ORDER BY max(n_positive) OVER term, go_id
+    SELECT stratum, branch, size, auc, auprc_10 FROM stratum_metrics JOIN (
+        SELECT go_id, n_positive AS genes, {TERM_SIZES} AS size FROM term_metrics WHERE run = $run
+    ) USING (go_id)
+    WHERE run = $run ORDER BY genes, go_id, stratum
 """
 _RIVALS = f"""
     SELECT name FROM run WHERE run_key != $key
