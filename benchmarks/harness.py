@@ -7,6 +7,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import isodb
+
 
 @dataclass(frozen=True)
 class Measured:
@@ -64,5 +66,15 @@ def human_warehouse(data: Path, work: Path):
             *("--proteins", human / "proteins.fa.gz"),
             *("--features", human / "esm2_t6_embeddings.parquet"),
             *("--isoform-annotations", human / "isoform_annotations.tsv"),
+        )
+    return db
+
+
+def trained_human_warehouse(data: Path, work: Path):
+    """The same, with a run of default settings that is named `default`."""
+    db = human_warehouse(data, work)
+    if "default" not in isodb.runs(db=db)["run"]:
+        command(
+            "train", "--db", db, "--name", "default", "--folds", data / "human/folds_by_gene.tsv"
         )
     return db

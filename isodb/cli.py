@@ -1,5 +1,6 @@
 """The `isodb` command: gathers the commands, and turns an expected failure into one line."""
 
+import gc
 import sys
 
 import typer
@@ -29,7 +30,11 @@ app.add_typer(microexons.app)
 
 
 def main() -> None:
+    # Collecting garbage during imports, and again at exit, would add a quarter of a second.
+    gc.set_threshold(100_000)
     try:
         app()
     except (IsodbError, OSError) as error:
         sys.exit(f"isodb: {error}")
+    finally:
+        gc.freeze()

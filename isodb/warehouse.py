@@ -73,7 +73,8 @@ class Warehouse:
         with _as_one_line():
             reader = self._subquery(sql, parameters).to_arrow_reader(_ROWS_A_BATCH)
             batches = iter(reader)
-            yield pl.DataFrame(next(batches, reader.schema.empty_table()))
+            first = next(batches, None)
+            yield pl.DataFrame(reader.read_all() if first is None else first)
             yield from map(pl.DataFrame, batches)
 
     def answer_to_parquet(self, sql: str, parameters: Parameters, path: Path) -> None:

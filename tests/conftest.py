@@ -1,7 +1,11 @@
+import shutil
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+import isodb
+from isodb.simulation.study import simulate
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -14,3 +18,25 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("the real data are absent")
     return folder
+
+
+@pytest.fixture(scope="session")
+def study(tmp_path_factory):
+    """Simulated files, and the truth planted in them."""
+    return simulate(tmp_path_factory.mktemp("study"), genes=600, samples=18)
+
+
+@pytest.fixture(scope="session")
+def loaded_db(study):
+    """Shared between tests: copy it before writing."""
+    db = study.folder / "loaded.duckdb"
+    isodb.load(study.manifest, db=db)
+    return db
+
+
+@pytest.fixture(scope="session")
+def trained_db(loaded_db):
+    """Holds the multitask run `default`. Shared between tests: copy it before writing."""
+    db = shutil.copy(loaded_db, loaded_db.with_name("trained.duckdb"))
+    isodb.train(db=db, name="default")
+    return db

@@ -2,8 +2,8 @@
 
 import polars as pl
 
+from isodb.errors import unknown_name
 from isodb.schema.base import tables
-from isodb.stored_runs import find_run
 from isodb.warehouse import Location, reading, writing
 
 
@@ -16,7 +16,12 @@ def runs(*, db: Location = None) -> pl.DataFrame:
 def delete_run(run: str, *, db: Location = None) -> None:
     """Delete a run with its scores and weights; `compact` then shrinks the file."""
     with writing(db) as warehouse:
-        key = {"key": find_run(warehouse, run).key}
-        for table in tables():
-            if "run_key" in table.__table__.columns:
-                warehouse.execute(f"DELETE FROM {table.__tablename__} WHERE run_key = $key", key)
+        names = warehouse.query("SELECT run FROM runs")["run"]
+        if run not in names:
+            raise unknown_name("run", run, names, "`isodb runs` lists them.")
+        key = warehouse.value("SELECT run_key FROM run WHERE name = $name", {"name": run})
+        for column, owner in {"run_key": key, "microexon_run": run}.items():
+            for table in (each for each in tables() if column in each.__table__.columns):
+                deletion = f"DELETE FROM {table.__tablename__} WHERE {column} = $owner"
+                warehouse.execute(deletion, {"owner": owner})
+        warehouse.execute("DELETE FROM microexon_run WHERE name = $name", {"name": run})

@@ -14,6 +14,9 @@ Arrays: TypeAlias = dict[str, Array]
 Scorer: TypeAlias = Callable[[Array], Array]
 """Maps isoform positions to float32 scores in [0, 1], as a matrix of terms by isoforms."""
 
+SMALLEST_TERM = 5
+"""A term with fewer genes is not modelled."""
+
 
 @dataclass(frozen=True)
 class Evidence:

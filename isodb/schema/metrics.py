@@ -52,7 +52,6 @@ class RunStatement(Base):
     run_key: Mapped[int] = run_key()
     term_index: Mapped[int] = column("See run_term", key=True)
     isoform_index: Mapped[int] = column("See run_isoform", key=True)
-    denied: Mapped[bool] = column("The statement is that the isoform lacks the function", key=True)
     score: Mapped[float] = real("The isoform's score")
 
 

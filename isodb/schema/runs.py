@@ -94,12 +94,14 @@ class RunInput(Base):
 
 
 class Runs(View):
-    """One row a stored run."""
+    """One row a stored run, of isoform functions or of microexons."""
 
     __tablename__ = "runs"
     __query__ = """
-        SELECT *, name AS run, data_version != (FROM data_version) AS stale
-        FROM run ORDER BY run_key
+        SELECT *, name AS run, data_version != (FROM data_version) AS stale FROM run
+        UNION ALL BY NAME
+        SELECT *, false AS leaky FROM microexon_runs
+        ORDER BY created_at, run_key
     """
     run: Mapped[str] = column("The run's name", key=True)
     method: Mapped[str] = column("The method")

@@ -1,0 +1,74 @@
+"""The default method: one network for all terms, so that small terms borrow from large ones."""
+
+from dataclasses import dataclass
+
+import torch
+
+from isodb.errors import IsodbError
+from isodb.models.multitask_inputs import encode_inputs, learn_scalers, unpack_domains
+from isodb.models.multitask_network import Encoder
+from isodb.models.multitask_training import fit_network
+from isodb.models.protocol import Array, Arrays, Evidence, Method, Scorer, Task
+
+
+@dataclass(frozen=True)
+class Multitask(Method):
+    epochs: int = 10
+    ensemble: int = 1
+    """How many networks to train; their logits are averaged."""
+    domain_adaptation: bool = False
+
+    calibrated = True
+    reusable = True
+    reads = ("expression", "structure", "domains", "features")
+
+    def __post_init__(self) -> None:
+        if min(self.epochs, self.ensemble) < 1:
+            raise IsodbError("--epochs and --ensemble must be 1 or more.")
+
+    def scalers(self, evidence: Evidence) -> Arrays:
+        return learn_scalers(evidence)
+
+    def encode(self, evidence: Evidence, scalers: Arrays) -> Arrays:
+        if self.domain_adaptation and evidence.tpm is None:
+            raise IsodbError("Domain adaptation needs expression. Add it to --inputs.")
+        return encode_inputs(evidence, scalers, with_genes=self.domain_adaptation)
+
+    def fit(self, task: Task) -> Arrays:
+        fitted = {}
+        with torch.random.fork_rng():
+            torch.manual_seed(task.seed)
+            for member in range(self.ensemble):
+                network = fit_network(
+                    task,
+                    epochs=self.epochs,
+                    adapt=self.domain_adaptation,
+                    advance=lambda share: task.advance(share / self.ensemble),
+                )
+                fitted |= {f"{member}.{name}": array for name, array in network.items()}
+        return fitted
+
+    def scorer(self, fitted: Arrays, inputs: Arrays, device: str) -> Scorer:
+        weights = {name: torch.tensor(x, device=device).float() for name, x in fitted.items()}
+        members = range(self.ensemble)
+        encoders = [_encoder(weights, f"{member}.encoder.") for member in members]
+        head = torch.hstack([weights[f"{member}.head"] for member in members]) / self.ensemble
+        bias = torch.stack([weights[f"{member}.bias"] for member in members]).mean(0)
+        domains = unpack_domains(inputs)
+
+        @torch.no_grad()
+        def score(isoforms: Array) -> Array:
+            dense = torch.as_tensor(inputs["dense"][isoforms], device=device)
+            hidden = torch.hstack([encoder(dense, domains[isoforms]) for encoder in encoders])
+            return torch.addmm(bias[:, None], head, hidden.T).sigmoid_().cpu().numpy()
+
+        return score
+
+
+def _encoder(weights: dict[str, torch.Tensor], prefix: str) -> Encoder:
+    state = {name.removeprefix(prefix): x for name, x in weights.items() if name.startswith(prefix)}
+    with torch.device("meta"):
+        narrow, wide = state["second.weight"].shape
+        encoder = Encoder(state["first.weight"].shape[1], len(state["domains"]), wide, narrow)
+    encoder.load_state_dict(state, assign=True)
+    return encoder.eval()

@@ -1,0 +1,92 @@
+"""The layers of `multitask`: one encoder for all terms, and a head that follows the ontology."""
+
+import numpy as np
+import torch
+from scipy.sparse import csr_array, diags_array
+from torch import Tensor, nn
+from torch.nn import functional
+
+from isodb.models.hierarchy import lineage
+from isodb.models.protocol import Array
+
+_DOMAIN_WEIGHT = 6.0
+_DROPOUT = 0.3
+
+
+class SparseMatrix:
+    """A fixed sparse matrix, multiplied as an embedding bag: torch's quickest way on a CPU."""
+
+    def __init__(self, matrix: csr_array, device: torch.device | str):
+        self._columns = torch.as_tensor(matrix.indices, dtype=torch.int64, device=device)
+        self._starts = torch.as_tensor(matrix.indptr[:-1], dtype=torch.int64, device=device)
+        self._values = torch.as_tensor(matrix.data, device=device)
+
+    def __matmul__(self, dense: Tensor) -> Tensor:
+        values = self._values.to(dense.dtype)
+        return functional.embedding_bag(
+            self._columns, dense, self._starts, mode="sum", per_sample_weights=values
+        )
+
+
+class Encoder(nn.Module):
+    def __init__(self, columns: int, domains: int, wide: int, narrow: int):
+        super().__init__()
+        self.first = nn.Linear(columns, wide)
+        self.second = nn.Linear(wide, narrow)
+        # From zero, so that a domain that no training gene has stays without effect.
+        self.domains = nn.Parameter(torch.zeros(domains, wide))
+
+    def forward(self, dense: Tensor, domains: csr_array) -> Tensor:
+        with torch.autocast(dense.device.type, dense.dtype, enabled=dense.dtype != torch.float32):
+            hidden = self.first(dense)
+            if len(self.domains):
+                bag = SparseMatrix(_DOMAIN_WEIGHT * domains, dense.device) @ self.domains
+                hidden = hidden + bag.to(hidden.dtype)
+            return self._activate(self.second(self._activate(hidden)))
+
+    def _activate(self, hidden: Tensor) -> Tensor:
+        hidden = functional.gelu(hidden)
+        if not self.training:
+            return hidden
+        # torch's own dropout draws its mask several times more slowly on a CPU.
+        kept = torch.rand(hidden.shape, device=hidden.device) > _DROPOUT
+        return hidden * (kept.to(hidden.dtype) / (1 - _DROPOUT))
+
+
+class Head(nn.Module):
+    """A term's weights are the scaled sum of its own vector and its ancestors'."""
+
+    def __init__(
+        self, parents: csr_array, terms: Array, labels: csr_array, width: int, device: str
+    ):
+        super().__init__()
+        above = lineage(parents)[terms][:, terms].astype(np.float32)
+        shares = csr_array(diags_array(above.sum(axis=1) ** -0.5) @ above)
+        self._down = SparseMatrix(shares, device)
+        self._up = SparseMatrix(csr_array(shares.T), device)
+        self.vectors = nn.Parameter(0.01 * torch.randn(len(terms), width))
+        positives = labels.sum(axis=0)
+        log_odds = np.log((positives + 1) / (labels.shape[0] - positives + 1))
+        self.bias = nn.Parameter(torch.tensor(log_odds, dtype=torch.float32))
+
+    def weights(self, dtype: torch.dtype) -> Tensor:
+        return self._down @ self.vectors.detach().to(dtype)
+
+    @torch.no_grad()
+    def backpropagate(self, hidden: Tensor, labels: csr_array) -> Tensor:
+        """Set the gradients of the bag loss, and return that of `hidden`.
+
+        `hidden` holds one witness of each gene, then a second. The loss is the cross-entropy of
+        the higher of their logits. Written out, this needs a third of autograd's passes over the
+        matrix of genes by terms.
+        """
+        weights = self.weights(hidden.dtype)
+        logits = hidden @ weights.T
+        first, second = logits.chunk(2)
+        errors = torch.maximum(first, second).add_(self.bias.to(hidden.dtype)).sigmoid_()
+        errors[tuple(torch.as_tensor(x, device=hidden.device) for x in labels.nonzero())] -= 1
+        second.sub_(first).sign_().clamp_(min=0).mul_(errors)
+        torch.sub(errors, second, out=first)
+        self.bias.grad = errors.sum(0).float()
+        self.vectors.grad = (self._up @ (logits.T @ hidden)).float()
+        return logits @ weights

@@ -1,0 +1,189 @@
+"""Writing the simulated study as the files that a real one would have."""
+
+import json
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from isodb.simulation.functions import FUNCTIONS, ROOTS, TERMS
+from isodb.simulation.genes import UTR, Gene, Isoform, simulate_gene
+from isodb.simulation.microexons import simulate_microexons
+
+NOTICE = "# A simulated study: none of this is real."
+_TISSUES = ("brain", "liver", "muscle")
+_MISSING_ANNOTATIONS = 0.1
+_ASPECTS = dict(
+    zip(ROOTS, (("P", "involved_in"), ("F", "enables"), ("C", "located_in")), strict=True)
+)
+
+
+@dataclass(frozen=True)
+class Study:
+    folder: Path
+    files: dict[str, list[Path]]
+    """The files, by the keyword of `isodb.load` that takes them."""
+    truth: pl.DataFrame
+    """Whether each complete isoform `carries` each function that its gene has."""
+
+    @property
+    def manifest(self) -> Path:
+        return self.folder / "isodb.toml"
+
+
+def simulate(
+    folder: str | PathLike[str],
+    *,
+    genes: int = 1500,
+    samples: int = 24,
+    loss_rate: float = 0.3,
+    seed: int = 0,
+) -> Study:
+    """Write a simulated study and its `isodb.toml` into a folder."""
+    folder, rng = Path(folder), np.random.default_rng(seed)
+    folder.mkdir(parents=True, exist_ok=True)
+    genome = [simulate_gene(rng, number, loss_rate) for number in range(genes)]
+    sheet = _sample_sheet(samples)
+    truth = _truth(genome)
+    statements = truth.select(
+        "transcript_id", "go_id", qualifier=pl.when(~pl.col("carries")).then(pl.lit("NOT"))
+    )
+
+    def table(name: str, rows: pl.DataFrame, *, header: bool = True) -> Path:
+        rows.write_csv(folder / f"simulated_{name}", separator="\t", include_header=header)
+        return folder / f"simulated_{name}"
+
+    def text(name: str, content: str) -> Path:
+        (folder / f"simulated_{name}").write_text(content)
+        return folder / f"simulated_{name}"
+
+    sites = [f"{g.chromosome}:{g.microexon.start}:{g.microexon.end}" for g in genome if g.microexon]
+    files = {
+        "ontology": [text("ontology.obo", _obo())],
+        "annotations": [text("annotations.gaf", _gaf(rng, genome))],
+        "transcripts": [
+            table("tx2gene.tsv", _tx2gene(genome)),
+            table("models.genePred", _gene_pred(genome), header=False),
+        ],
+        "expression": [_write_kallisto(rng, genome, sheet, folder / "simulated_kallisto")],
+        "samples": [table("samples.tsv", sheet)],
+        "domains": [table("domains.tsv", _domains(genome))],
+        "isoform_annotations": [table("isoform_truth.tsv", statements)],
+    }
+    for kind, path in simulate_microexons(rng, folder, sites)._asdict().items():
+        files[kind] = [path.replace(path.with_name(f"simulated_{path.name}"))]
+    study = Study(folder, files, truth)
+    lines = [
+        f"{kind.replace('_', '-')} = {json.dumps([path.name for path in paths])}\n"
+        for kind, paths in files.items()
+    ]
+    study.manifest.write_text(NOTICE + "\n" + "".join(lines))
+    return study
+
+
+def _obo() -> str:
+    stanzas = [f"id: {root}\nname: {name}\nnamespace: {name}" for root, name in ROOTS.items()]
+    stanzas += [
+        f"id: {term.go_id}\nname: {term.name}\nnamespace: {ROOTS[term.root]}\nis_a: {term.parent}"
+        for term in TERMS
+    ]
+    header = "format-version: 1.2\nontology: simulated\n"
+    return header + "".join(f"\n[Term]\n{stanza}\n" for stanza in stanzas)
+
+
+def _gaf(rng: np.random.Generator, genome: list[Gene]) -> str:
+    lines = ["!gaf-version: 2.2", "!Simulated annotations"]
+    for gene in genome:
+        for term in (FUNCTIONS[index] for index in sorted(gene.functions)):
+            aspect, relation = _ASPECTS[term.root]
+            if rng.random() > _MISSING_ANNOTATIONS:
+                lines.append(
+                    f"SIM\t{gene.gene_id}\t{gene.symbol}\t{relation}\t{term.go_id}\tSIM:1\tIDA\t\t"
+                    f"{aspect}\t\t\tprotein\ttaxon:32630\t20270101\tSIM\t\t"
+                )
+    return "\n".join(lines) + "\n"
+
+
+def _tx2gene(genome: list[Gene]) -> pl.DataFrame:
+    rows = [(i.transcript_id, gene.gene_id, gene.symbol) for gene in genome for i in gene.isoforms]
+    return pl.DataFrame(rows, ["transcript_id", "gene_id", "symbol"], orient="row")
+
+
+def _gene_pred(genome: list[Gene]) -> pl.DataFrame:
+    def row(gene: Gene, isoform: Isoform) -> tuple[object, ...]:
+        starts, ends = [e.start for e in isoform.exons], [e.end for e in isoform.exons]
+        coding = starts[0], ends[-1]
+        starts[0] -= UTR
+        ends[-1] += 0 if isoform.fragment else UTR
+        lists = ("".join(f"{edge}," for edge in edges) for edges in (starts, ends))
+        place = gene.chromosome, "+", starts[0], ends[-1]
+        return (isoform.transcript_id, *place, *coding, len(starts), *lists)
+
+    return pl.DataFrame([row(gene, i) for gene in genome for i in gene.isoforms], orient="row")
+
+
+def _domains(genome: list[Gene]) -> pl.DataFrame:
+    rows = [
+        (isoform.transcript_id, exon.domain, int(end) - exon.residues + 1, int(end))
+        for gene in genome
+        for isoform in gene.isoforms
+        for exon, end in zip(
+            isoform.exons, np.cumsum([e.residues for e in isoform.exons]), strict=True
+        )
+        if exon.domain
+    ]
+    return pl.DataFrame(rows, ["transcript_id", "domain", "start", "end"], orient="row")
+
+
+def _sample_sheet(count: int) -> pl.DataFrame:
+    rows = [
+        (f"simulated_{number + 1:02}", f"study_{1 + 2 * number // count}", _TISSUES[number % 3])
+        for number in range(count)
+    ]
+    return pl.DataFrame(rows, ["sample", "study", "tissue"], orient="row")
+
+
+def _write_kallisto(
+    rng: np.random.Generator, genome: list[Gene], sheet: pl.DataFrame, folder: Path
+) -> Path:
+    """Log expression is a level, the modules of the functions carried, tissue effects and noise."""
+    isoforms = [isoform for gene in genome for isoform in gene.isoforms]
+    gene_of = np.repeat(np.arange(len(genome)), [len(gene.isoforms) for gene in genome])
+    carried = np.array([[f in i.functions for f in range(len(FUNCTIONS))] for i in isoforms])
+    tissue = [_TISSUES.index(name) for name in sheet["tissue"]]
+    logged = (
+        rng.normal(0, 1.2, (len(genome), 1))[gene_of]
+        + rng.normal(0, 0.6, (len(genome), sheet.height))[gene_of]
+        + rng.normal(0, 1.0, (len(isoforms), 1))
+        + rng.normal(0, 0.5, (len(isoforms), len(_TISSUES)))[:, tissue]
+        + carried @ rng.normal(0, 0.5, (len(FUNCTIONS), sheet.height))
+        + rng.normal(0, 0.4, (len(isoforms), sheet.height))
+    )
+    tpm = 1e6 * np.exp(logged) / np.exp(logged).sum(axis=0)
+    length = np.array([2 * UTR + 3 * sum(exon.residues for exon in i.exons) for i in isoforms])
+    targets = {"target_id": [i.transcript_id for i in isoforms], "length": length}
+    for sample, values in zip(sheet["sample"], tpm.T, strict=True):
+        (folder / sample).mkdir(parents=True, exist_ok=True)
+        amounts = {"eff_length": length - 100, "est_counts": values * length / 1e3, "tpm": values}
+        pl.DataFrame(targets | amounts).write_csv(
+            folder / sample / "abundance.tsv", separator="\t", float_precision=4
+        )
+        summary = {"n_processed": 1000, "p_pseudoaligned": round(rng.uniform(75, 95), 1)}
+        (folder / sample / "run_info.json").write_text(json.dumps(summary))
+    return folder
+
+
+def _truth(genome: list[Gene]) -> pl.DataFrame:
+    def terms(functions: frozenset[int]) -> set[str]:
+        return {go_id for f in functions for go_id in (FUNCTIONS[f].go_id, FUNCTIONS[f].parent)}
+
+    rows = [
+        (isoform.transcript_id, gene.gene_id, go_id, go_id in terms(isoform.functions))
+        for gene in genome
+        for isoform in gene.isoforms
+        if not isoform.fragment
+        for go_id in sorted(terms(gene.functions))
+    ]
+    return pl.DataFrame(rows, ["transcript_id", "gene_id", "go_id", "carries"], orient="row")

@@ -1,0 +1,49 @@
+"""The terms and branches that a user asks for."""
+
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+
+import polars as pl
+
+from isodb.errors import IsodbError, unknown_name
+from isodb.files.tables import Column, read_table
+from isodb.progress import note
+from isodb.warehouse import Warehouse
+
+BRANCHES = ("BP", "MF", "CC")
+
+
+def choose_branches(asked: str | Iterable[str] | None) -> list[str]:
+    names = [name.upper() for name in ([asked] if isinstance(asked, str) else asked or BRANCHES)]
+    for name in sorted(set(names) - set(BRANCHES)):
+        raise unknown_name("branch", name, BRANCHES, "The branches are BP, MF and CC.")
+    return [name for name in BRANCHES if name in names]
+
+
+def read_terms(warehouse: Warehouse, terms: str | PathLike[str] | Iterable[str]) -> list[str]:
+    """The current ids of terms given as a list of ids, a file of them, or a slim OBO."""
+    listed = _read_file(Path(terms)) if isinstance(terms, str | PathLike) else list(terms)
+    found = warehouse.query(
+        "SELECT alias, go_id FROM listed LEFT JOIN term_aliases USING (alias) ORDER BY alias",
+        listed=pl.DataFrame({"alias": listed}, schema={"alias": pl.String}),
+    )
+    unknown = found.filter(pl.col("go_id").is_null())["alias"]
+    examples = ", ".join(unknown.head(3))
+    if len(unknown) == len(found):
+        raise IsodbError(
+            f"None of the listed terms ({examples}) is in the loaded ontology. "
+            "Give one id such as GO:0006915 a line, or a slim OBO file."
+        )
+    if len(unknown):
+        note(f"{len(unknown)} of the listed terms are obsolete or unknown, such as {examples}.")
+    return found["go_id"].drop_nulls().to_list()
+
+
+def _read_file(path: Path) -> list[str]:
+    if ".obo" in path.suffixes:
+        import obonet
+
+        return list(obonet.read_obo(path))
+    column = Column("go_id", ("go", "id", "term_id", "go_term", "term"))
+    return read_table(path, [column])["go_id"].drop_nulls().str.to_uppercase().to_list()
