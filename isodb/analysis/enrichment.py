@@ -5,7 +5,7 @@ to be listed as any other with as many isoforms, and its listed isoforms are any
 """
 
 from dataclasses import dataclass
-from math import comb
+from math import ceil, comb
 
 import polars as pl
 
@@ -21,7 +21,7 @@ SMALLEST_STRATUM = 20
 @dataclass(frozen=True)
 class Enrichment:
     terms: pl.DataFrame
-    """Each term that a listed gene is annotated to, by rising p-value."""
+    """Every term that was tested, by rising p-value."""
     set_aside: pl.DataFrame
     """The listed ids that could not be used: line, given, reason."""
 
@@ -94,22 +94,28 @@ def _pooled(counts: pl.Series) -> pl.Series:
 
 
 def _chances(carriers: pl.DataFrame, genes: pl.DataFrame) -> pl.DataFrame:
-    """Each kind of gene's chance of being `listed`, and of being listed through a keeper."""
-    drawn = genes.group_by("stratum", "drawn").len().rows_by_key("stratum")
+    """Each kind of gene's chance of being `listed`, and of being listed with a `kept` isoform."""
+    peers = genes.group_by("stratum", "size", "drawn").len().sort(pl.all()).rows_by_key("stratum")
     kinds = carriers.select("stratum", "size", "keeping").unique()
-
-    def chance(stratum: int, size: int, keeping: int) -> float:
-        hits = sum(
-            n_genes * (1 - comb(size - keeping, min(n, size)) / comb(size, min(n, size)))
-            for n, n_genes in drawn[stratum]
-        )
-        return hits / sum(n_genes for _, n_genes in drawn[stratum])
-
-    kinds = kinds.with_columns(
-        kept=pl.Series([chance(*kind) for kind in kinds.rows()], dtype=pl.Float64),
-        listed=pl.Series([chance(stratum, 1, 1) for stratum in kinds["stratum"]], dtype=pl.Float64),
+    chances = pl.DataFrame(
+        [
+            (_chance(peers[stratum], size, keeping), _chance(peers[stratum], size, size))
+            for stratum, size, keeping in kinds.rows()
+        ],
+        {"kept": pl.Float64, "listed": pl.Float64},
+        orient="row",
     )
-    return carriers.join(kinds, on=["stratum", "size", "keeping"])
+    return carriers.join(kinds.hstack(chances), on=["stratum", "size", "keeping"])
+
+
+def _chance(peers: list[tuple[int, int, int]], size: int, keeping: int) -> float:
+    """The chance of drawing a keeper from a gene, if it is drawn from as one of its peers was."""
+    hits = 0.0
+    for peer_size, peer_drawn, n_genes in peers:
+        # From a pooled peer of another size, take its number or its share, whichever is more.
+        drawn = min(size, max(peer_drawn, ceil(peer_drawn * size / peer_size)))
+        hits += n_genes * (1 - comb(size - keeping, drawn) / comb(size, drawn))
+    return hits / sum(n_genes for *_, n_genes in peers)
 
 
 def _tested(terms: pl.DataFrame, carriers: pl.DataFrame, genes: pl.DataFrame) -> pl.DataFrame:
@@ -119,19 +125,15 @@ def _tested(terms: pl.DataFrame, carriers: pl.DataFrame, genes: pl.DataFrame) ->
     cells = _chances(carriers, genes).join(owners, on="term_index")
     isoform_level = _test(terms["genes"], cells, "kept")
     gene_level = _test(terms["gene_level_genes"], cells, "listed")
-    return (
-        pl.DataFrame(
-            [
-                *terms.select("go_id", "term", "branch", "isoforms", "genes"),
-                *isoform_level,
-                terms["gene_level_genes"],
-                *gene_level.select(pl.all().name.prefix("gene_level_")),
-                *terms.select("background_genes", "symbols"),
-            ]
-        )
-        .filter(pl.col("gene_level_genes") > 0)
-        .sort("p_value", "gene_level_p_value", "go_id")
-    )
+    return pl.DataFrame(
+        [
+            *terms.select("go_id", "term", "branch", "isoforms", "genes"),
+            *isoform_level,
+            terms["gene_level_genes"],
+            *gene_level.select(pl.all().name.prefix("gene_level_")),
+            *terms.select("background_genes", "symbols"),
+        ]
+    ).sort("p_value", "gene_level_p_value", "go_id")
 
 
 def _test(observed: pl.Series, cells: pl.DataFrame, level: str) -> pl.DataFrame:

@@ -8,6 +8,7 @@ from isodb.stored_runs import StoredRun
 from isodb.warehouse import Warehouse
 
 CAFA_TERMS_A_TARGET = 1500
+_SCORES_A_SLICE = 1_000_000
 
 
 def exchange_text(
@@ -22,10 +23,26 @@ def exchange_text(
             f"!gaf-version: 2.2\n!generated-by: isodb\n!date-generated: {today}\n"
             f"!Predictions of run {printable(run.name)}, not reviewed by a curator\n"
         )
-    for batch in warehouse.answer(EXCHANGE_FORMATS[file_format], parameters):
-        yield batch.write_csv(
-            separator="\t", include_header=False, quote_style="never", float_precision=3
-        )
+    query, index = EXCHANGE_FORMATS[file_format]
+    for first, last in _slices(warehouse, run, index):
+        sliced = query.replace("$slice", f"{index} BETWEEN {first} AND {last}")
+        for batch in warehouse.answer(sliced, parameters):
+            yield batch.write_csv(
+                separator="\t", include_header=False, quote_style="never", float_precision=3
+            )
+
+
+def _slices(warehouse: Warehouse, run: StoredRun, index: str) -> list[tuple[int, ...]]:
+    """Ranges of isoforms or of terms with few enough scores to sort in little memory."""
+    return warehouse.query(
+        f"""
+        SELECT min(position), max(position) FROM (
+            SELECT {index} AS position, sum(count(*)) OVER (ORDER BY {index}) // $rows AS slice
+            FROM run_score WHERE run_key = $run GROUP BY {index}
+        ) GROUP BY slice ORDER BY slice
+        """,
+        {"run": run.key, "rows": _SCORES_A_SLICE},
+    ).rows()
 
 
 def _loaded_taxon(warehouse: Warehouse) -> int:
@@ -65,9 +82,8 @@ _PARTS = f"""
         FROM run_isoform WHERE run_key = $run
     ),
     scored AS (SELECT *, {_field("term")} AS name FROM run_term WHERE run_key = $run),
-    held AS NOT MATERIALIZED (
-        SELECT isoform_index, term_index FROM run_score WHERE run_key = $run AND call IN (1, 3)
-    )
+    sliced AS (FROM run_score WHERE run_key = $run AND $slice),
+    held AS (SELECT isoform_index, term_index FROM sliced WHERE call IN (1, 3))
 """
 _GAF = f"""{_PARTS},
     parents AS (
@@ -95,7 +111,7 @@ _GAF = f"""{_PARTS},
 _GMT = f"""{_PARTS}
     SELECT go_id, name, string_agg(transcript, chr(9) ORDER BY isoform_index)
     FROM held JOIN isoform USING (isoform_index) JOIN scored USING (term_index)
-    GROUP BY go_id, name ORDER BY go_id
+    GROUP BY term_index, go_id, name ORDER BY term_index
 """
 _TERM2GENE = f"""{_PARTS}
     SELECT go_id, transcript
@@ -105,11 +121,16 @@ _TERM2GENE = f"""{_PARTS}
 # Under the floor only annotated pairs are stored, so those rows would give the labels away.
 _CAFA = f"""{_PARTS}
     SELECT transcript, go_id, score
-    FROM run_score JOIN isoform USING (isoform_index) JOIN scored USING (run_key, term_index)
+    FROM sliced JOIN isoform USING (isoform_index) JOIN scored USING (term_index)
     WHERE score >= greatest(0.001, (SELECT score_floor FROM run WHERE run_key = $run))
     QUALIFY row_number() OVER (
         PARTITION BY isoform_index ORDER BY score DESC, n_positive DESC, term_index
     ) <= {CAFA_TERMS_A_TARGET}
     ORDER BY isoform_index, score DESC, term_index
 """
-EXCHANGE_FORMATS = {"gaf": _GAF, "gmt": _GMT, "term2gene": _TERM2GENE, "cafa": _CAFA}
+EXCHANGE_FORMATS = {
+    "gaf": (_GAF, "isoform_index"),
+    "gmt": (_GMT, "term_index"),
+    "term2gene": (_TERM2GENE, "term_index"),
+    "cafa": (_CAFA, "isoform_index"),
+}

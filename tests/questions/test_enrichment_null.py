@@ -71,7 +71,7 @@ def test_random_lists_hold_the_false_positive_rate(simulated, isoforms, kind):
         for seed in range(N_LISTS)
     )
     for level in ("", "gene_level_"):
-        rate = (results[f"{level}p_value"] <= 0.05).sum() / (N_LISTS * N_TERMS)
+        rate = (results[f"{level}p_value"] <= 0.05).mean()
         assert 0.002 < rate <= 0.05
         assert (results[f"{level}fdr"] <= 0.05).sum() <= 1
 

@@ -1,0 +1,163 @@
+import json
+
+import pytest
+
+import isodb
+from tests.questions import handmade as h
+
+
+@pytest.fixture
+def switch(db, tmp_path):
+    def switch(text):
+        (tmp_path / "pairs.txt").write_text(text)
+        return isodb.switch(tmp_path / "pairs.txt", db=db)
+
+    return switch
+
+
+def pairs(switches):
+    return switches.pairs.select("from_isoform", "to_isoform").rows()
+
+
+def changes(db, *pair, **options):
+    return isodb.switch([pair], db=db, **options).changes.select("change", "go_id").rows()
+
+
+def test_losses_and_gains(db):
+    assert changes(db, h.LONG, h.SHORT) == [("lost", h.APOPTOSIS)]
+    assert changes(db, h.SHORT, h.LONG) == [("gained", h.APOPTOSIS)]
+    assert changes(db, h.FAINT, h.SHORT) == [("lost", h.DEATH)]
+    every = changes(db, h.LONG, h.SHORT, all_terms=True)
+    assert sorted(every) == [("lost", h.DEATH), ("lost", h.APOPTOSIS)]
+
+
+def test_each_change_has_its_scores_and_accuracy(db):
+    rows = isodb.switch([(h.PUMP_A, h.PUMP_B)], db=db).changes
+    assert rows.select("change", "gene_annotated", "from_score", "to_score", "auc").rows() == [
+        pytest.approx(("gained", True, 0.1, 0.7, 0.996)),
+        pytest.approx(("lost", False, 0.85, 0.1, 0.997)),
+    ]
+
+
+def test_fragments_are_not_judged_and_faint_isoforms_are_flagged(db):
+    found = isodb.switch([(h.SHORT, h.FRAGMENT), (h.FAINT, h.LONG)], db=db)
+    assert found.pairs.select("lost", "gained", "caution").rows() == [
+        (None, None, "to: fragment"),
+        (0, 1, "from: weakly expressed"),
+    ]
+    assert found.changes["from_isoform"].to_list() == [h.FAINT]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{old}\t{new}\n",
+        "from,to\n{old}.3,{new}.12\n",
+        "Isoform up;gene;Isoform down\r\n{new};DIE1;{old}\r\n",
+        '"gene_id" \t"isoformUpregulated"\t"isoformDownregulated"\n"1"\t"g"\t"{new}"\t"{old}"\n',
+        "isoform_id,dIF\n{new},0.3\n{old},-0.3\n",
+        "isoform_id;dIF\n{new};0,3\n{old};-0,3\n",
+    ],
+)
+def test_every_layout_gives_the_same_direction(switch, text):
+    assert pairs(switch(text.format(old=h.LONG, new=h.SHORT))) == [(h.LONG, h.SHORT)]
+
+
+def test_a_consequence_table_has_a_pair_once_a_comparison(switch):
+    found = switch(
+        "condition_1,condition_2,isoformUpregulated,isoformDownregulated,featureCompared\n"
+        + "".join(f"a,{b},{h.SHORT},{h.LONG},{feature}\n" for b in "bc" for feature in "xy")
+    )
+    assert found.pairs["condition_2"].to_list() == ["b", "c"]
+    assert found.changes.height == 1
+
+
+def test_isoform_rows_pair_up_within_a_comparison_when_large_and_significant(switch):
+    found = switch(
+        "isoform_id,condition_1,condition_2,dIF,isoform_switch_q_value\n"
+        f"{h.LONG},a,b,-0.4,0.001\n{h.SHORT},a,b,0.35,NA\n{h.FAINT},a,b,0.05,0.001\n"
+        f"{h.PUMP_A},a,b,-0.4,0.5\n{h.PUMP_B},a,b,0.4,0.5\n{h.FAINT},a,c,0.3,0.001\n"
+    )
+    assert pairs(found) == [(h.LONG, h.SHORT)]
+    assert found.set_aside["line"].to_list() == [5, 6, 7]
+
+
+def test_each_unusable_row_is_listed_with_its_reason(switch, capsys):
+    seconds = [h.SHORT, "nothing", h.PUMP_A, h.LONG, "DIE1", h.LATE, ""]
+    found = switch("from,to\n" + "".join(f"{h.LONG},{second}\n" for second in seconds))
+    assert pairs(found) == [(h.LONG, h.SHORT)]
+    assert found.set_aside.select("line", "reason").rows() == [
+        (3, "unknown isoform"),
+        (4, "isoforms of different genes"),
+        (5, "the same isoform twice"),
+        (6, "a gene, not an isoform"),
+        (7, "not scored by the run (see `isodb predict`)"),
+        (8, "no id"),
+    ]
+    assert f"unknown isoform: {h.LONG} to nothing (line 3)" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("NM_1,NM_2\n", f"ids like {h.LONG}"),
+        (f"{h.LONG}\n{h.SHORT}\n", "two columns"),
+        (f"isoform_id,dIF\n{h.LONG},35\n", "line 2: dIF is '35'"),
+    ],
+)
+def test_a_file_that_cannot_be_used(switch, text, message):
+    with pytest.raises(isodb.IsodbError, match=message):
+        switch(text)
+
+
+def test_the_dominant_isoform_changes_between_groups(db, capsys):
+    found = isodb.switch(groups=("rest", "active"), db=db)
+    # PUMP changes its dominant isoform too, but by a share of 0.04.
+    (row,) = found.pairs.rows(named=True)
+    assert (row["from_isoform"], row["to_isoform"], row["lost"]) == (h.LONG, h.SHORT, 1)
+    shares = [row[f"{side}_share_{group}"] for side in ("from", "to") for group in (1, 2)]
+    assert shares == pytest.approx([70 / 100.25, 20 / 80, 20 / 100.25, 50 / 80])
+    assert row["share_change"] == pytest.approx(50 / 80 - 20 / 100.25)
+    assert row["agreement"] == 0.75
+    assert not found.different_studies
+    assert "Descriptive" in capsys.readouterr().err
+
+
+def test_groups_from_different_studies(db, capsys):
+    found = isodb.switch(groups=("abroad", "rest"), by="Condition", db=db)
+    # PUMP's share changes by 0.4, but it has under 1 TPM abroad.
+    assert pairs(found) == [(h.SHORT, h.LONG)]
+    assert found.different_studies
+    assert "also different studies" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"groups": ("rest", "single")}, "at least 2 replicates"),
+        ({"groups": ("rest", "activ")}, "Did you mean active"),
+        ({"groups": ("rest", "second")}, "No column"),
+        ({"groups": ("rest", "rest")}, "two different"),
+        ({"groups": ("rest", "active"), "by": "tissue"}, "condition, study"),
+        ({}, "either"),
+    ],
+)
+def test_groups_that_cannot_be_compared(db, options, message):
+    with pytest.raises(isodb.IsodbError, match=message):
+        isodb.switch(db=db, **options)
+
+
+def test_programs_get_one_table_with_every_pair(db, tmp_path):
+    (tmp_path / "pairs.csv").write_text(f"{h.LONG},{h.FRAGMENT}\n{h.PUMP_A},{h.PUMP_B}\n")
+    rows = json.loads(
+        h.invoke("switch", tmp_path / "pairs.csv", "--db", db, "--format", "json").stdout
+    )
+    assert [row["go_id"] for row in rows] == [None, h.KINASE, h.ION_TRANSPORT]
+
+
+def test_people_get_the_switches_and_their_terms(db):
+    assert (
+        "apoptotic cell death"
+        in h.invoke("switch", "--groups", "rest", "active", "--db", db).stdout
+    )
+    assert "DIE1" not in h.invoke("switch", "--groups", "active", "abroad", "--db", db).stdout
