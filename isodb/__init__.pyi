@@ -9,13 +9,17 @@ from .analysis.exports import export as export
 from .analysis.expression_clusters import expression_similarity as expression_similarity
 from .analysis.genes import gene as gene
 from .analysis.genes import term as term
+from .analysis.integrity import check as check
 from .analysis.opposition import opposed as opposed
 from .analysis.queries import sql as sql
 from .analysis.queries import sql_batches as sql_batches
 from .analysis.runs import delete_run as delete_run
 from .analysis.runs import runs as runs
+from .analysis.status import status as status
 from .analysis.switches import switch as switch
 from .errors import IsodbError as IsodbError
+from .loaders.compaction import compact as compact
+from .loaders.fetching import fetch as fetch
 from .loaders.loading import load as load
 from .loaders.loading import remove as remove
 from .report.page import write_report as write_report

@@ -49,6 +49,16 @@ def impossibility() -> pl.Expr:
     return pl.coalesce(pl.when(~rule).then(pl.lit(problem)) for problem, rule in _rules())
 
 
+def unsuitability(nucleotides: pl.Expr) -> pl.Expr:
+    """Why no model here speaks of a site of this length, or null."""
+    return (
+        pl.when(nucleotides > LONGEST_MICROEXON)
+        .then(pl.lit(f"too long: over {LONGEST_MICROEXON} nt"))
+        .when(nucleotides % 3 != 0)
+        .then(pl.lit("frame-shifting"))
+    )
+
+
 def _summarise(measure: str, values: NDArray[Any]) -> dict[str, float]:
     numbers = map(float, (values.mean(), values.min(), values.max()))
     return dict(zip(_summaries(measure), numbers, strict=True))
@@ -68,7 +78,8 @@ def _rules() -> Iterator[tuple[str, pl.Expr]]:
     for name in LENGTHS:
         whole = (pl.col(name) >= 0) & (pl.col(name) % 1 == 0)
         yield f"{name} is not a count (features must not be rescaled)", whole
-    yield "protein_length is 0", pl.col("protein_length") > 0
+    for name in ("protein_length", "indel_exon_length"):
+        yield f"{name} is 0", pl.col(name) > 0
     yield (
         "start_length and end_length add up to more than protein_length",
         pl.col("start_length") + pl.col("end_length") <= pl.col("protein_length"),

@@ -7,6 +7,7 @@ from isodb.loaders import (
     features,
     idmaps,
     isoform_annotations,
+    microexons,
     ontology,
     proteins,
     samples,
@@ -25,4 +26,5 @@ KINDS: list[Kind] = [
     domains.KIND,
     features.KIND,
     isoform_annotations.KIND,
+    *microexons.KINDS,
 ]

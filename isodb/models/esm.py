@@ -15,7 +15,7 @@ from isodb.models.protocol import Array
 
 LONGEST_PIECE = 1022
 CONTEXT = 64
-_STANDARD_RESIDUES = "ACDEFGHIKLMNPQRSTVWY"
+STANDARD_RESIDUES = "ACDEFGHIKLMNPQRSTVWY"
 _TOKENS_A_BATCH = {"cpu": 2048, "cuda": 131_072}
 
 
@@ -59,13 +59,14 @@ class Esm:
         digest = hashlib.sha256()
         for weights in network.parameters():
             digest.update(weights.detach().float().numpy())
-        self.fingerprint = digest.hexdigest()[:16]
+        self.name, self.fingerprint = name, digest.hexdigest()[:16]
+        self.width: int = network.config.hidden_size
         self._network, self._device = network.eval().to(device), device
         self._token_of = np.full(256, self._tokenizer.unk_token_id)
         for token, number in self._tokenizer.get_vocab().items():
             if len(token) == 1:
                 self._token_of[ord(token)] = number
-        standard = self._tokenizer.convert_tokens_to_ids(list(_STANDARD_RESIDUES))
+        standard = self._tokenizer.convert_tokens_to_ids(list(STANDARD_RESIDUES))
         self._standard = torch.tensor(standard, device=device)
 
     def encode(self, passages: Sequence[Passage]) -> Iterator[tuple[list[int], Array]]:

@@ -13,6 +13,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
+from threadpoolctl import threadpool_limits
 
 from isodb.models.protocol import Array, Arrays
 from isodb.models.tca import kernel_product
@@ -67,7 +68,8 @@ class Boosting:
             early_stopping=False,
             random_state=fitted["seed"].item(),
         )
-        return trees.fit(fitted["rows"], fitted["harmful"]).predict_proba(rows)[:, 1]
+        with threadpool_limits(1, "openmp"):  # Trees this small are slower on several threads.
+            return trees.fit(fitted["rows"], fitted["harmful"]).predict_proba(rows)[:, 1]
 
 
 @dataclass(frozen=True)

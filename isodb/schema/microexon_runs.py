@@ -44,8 +44,9 @@ class MicroexonDataVersion(View):
     __tablename__ = "microexon_data_version"
     __query__ = """
         SELECT sha256(coalesce(string_agg(kind || sha256, ',' ORDER BY kind, sha256), '')) AS digest
-        FROM source
-        WHERE kind IN ('pathogenic-indels', 'neutral-indels', 'microexons', 'transcripts', 'proteins')
+        FROM source WHERE kind IN (
+            'pathogenic-indels', 'neutral-indels', 'microexons', 'transcripts', 'proteins'
+        )
     """
     digest: Mapped[str] = column("A digest of those sources' checksums", key=True)
 
@@ -93,8 +94,47 @@ class MicroexonLabels(_OfNamedRun, _Score, View):
     label: Mapped[str] = column(f"functional from a score of {CUT_OFF}, else neutral")
 
 
-class _Accuracy(_OfMethod):
+class _OfSplit(_OfMethod):
     split: Mapped[str] = column("What was held out: random, chromosome or genes", key=True)
+
+
+class _HeldOut(_OfSplit):
+    position: Mapped[str] = column("The indel", key=True)
+    indel_exon_length: Mapped[float] = column("Its length", key=True)
+    label: Mapped[str] = column("pathogenic or neutral", key=True)
+    score: Mapped[float] = column("From the model of the other folds")
+
+
+class MicroindelScore(_OfRun, _HeldOut, Base):
+    """Each indel's held-out score under each method and split."""
+
+    __tablename__ = "microindel_score"
+
+
+class MicroindelScores(_OfNamedRun, _HeldOut, View):
+    """The held-out scores that `microexon_metrics` summarises."""
+
+    __tablename__ = "microindel_scores"
+    __query__ = "SELECT *, microexon_run AS run FROM microindel_score"
+
+
+class MicroexonRoc(_OfNamedRun, _OfSplit, View):
+    """ROC curves of the held-out indels, at thresholds 0.01 apart."""
+
+    __tablename__ = "microexon_roc"
+    __query__ = """
+        SELECT run, method, inputs, split, threshold,
+            avg((score >= threshold)::INT) FILTER (label = 'neutral') AS false_positive_rate,
+            avg((score >= threshold)::INT) FILTER (label = 'pathogenic') AS true_positive_rate
+        FROM microindel_scores, (SELECT range / 100 AS threshold FROM range(101))
+        GROUP BY run, method, inputs, split, threshold
+    """
+    threshold: Mapped[float] = column("Scores at or above it are called pathogenic", key=True)
+    false_positive_rate: Mapped[float] = column("The share of neutral indels called so")
+    true_positive_rate: Mapped[float] = column("The share of pathogenic indels called so")
+
+
+class _Accuracy(_OfSplit):
     n: Mapped[int] = column("Indels scored")
     precision: Mapped[float] = column("The share of those called pathogenic that are")
     recall: Mapped[float] = column("The share of pathogenic indels that are called so")
@@ -132,6 +172,26 @@ class MicroexonDistances(_OfNamedRun, _Distance, View):
 
     __tablename__ = "microexon_distances"
     __query__ = "SELECT *, microexon_run AS run FROM microexon_distance"
+
+
+class _Point:
+    space: Mapped[str] = column("after TCA or after PCA", key=True)
+    domain: Mapped[str] = column("microindel or microexon", key=True)
+    x: Mapped[float] = column("The first component", key=True)
+    y: Mapped[float] = column("The second component", key=True)
+
+
+class MicroexonPoint(_OfRun, _Point, Base):
+    """A sample of each domain in the first two components of each space."""
+
+    __tablename__ = "microexon_point"
+
+
+class MicroexonEmbedding(_OfNamedRun, _Point, View):
+    """Up to 500 sites of each domain in the first two components of TCA and of PCA, for a plot."""
+
+    __tablename__ = "microexon_embedding"
+    __query__ = "SELECT *, microexon_run AS run FROM microexon_point"
 
 
 class _Loading:

@@ -137,7 +137,7 @@ class MicroexonIsoforms(_GeneMicroexon, View):
 
 
 class MicroexonInclusion(_GeneMicroexon, View):
-    """Each microexon's inclusion level in each sample, from the isoforms that include or skip it."""
+    """Each microexon's inclusion level in each sample, from the TPM of its gene's isoforms."""
 
     __tablename__ = "microexon_inclusion"
     __query__ = """

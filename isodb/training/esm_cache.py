@@ -10,11 +10,19 @@ import numpy as np
 import polars as pl
 
 from isodb.files.outputs import whole_file
+from isodb.files.text import FilePath
 from isodb.models.esm import Esm, Passage
+from isodb.models.hardware import choose_device
 from isodb.models.protocol import Array
 from isodb.progress import note, progress
 
 _SECONDS_BETWEEN_SAVES = 30
+
+
+def open_esm(model: FilePath, device: str) -> Esm:
+    """ESM-2 from a folder if there is one of this name, otherwise from Hugging Face."""
+    folder = Path(model).expanduser()
+    return Esm(str(folder.resolve() if folder.is_dir() else model), choose_device(device))
 
 
 def encode_once(esm: Esm, passages: Sequence[Passage], warehouse: Path) -> Array:

@@ -1,0 +1,1 @@
+"""Learning from microindels, and scoring microexons."""

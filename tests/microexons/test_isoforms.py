@@ -1,0 +1,80 @@
+import polars as pl
+import pytest
+
+import isodb
+from isodb.training.microexons.placement import find_places
+from isodb.warehouse import reading, writing
+from tests.microexons.genome import INCLUDING, ISOFORMS
+
+
+def test_microexons_are_short_internal_exons(genome_db):
+    expected = {
+        isoform.position(start, end)
+        for isoform in ISOFORMS
+        for start, end in isoform.exons[1:-1]
+        if 3 <= end - start <= 30
+    }
+    found = isodb.sql("FROM gene_microexons", db=genome_db)
+    assert sorted(found["position"]) == sorted(expected)
+    assert found["mean_phylop"].count() == 24
+
+
+def test_an_isoform_skips_only_when_an_intron_spans_the_microexon(genome_db):
+    rows = isodb.sql("FROM microexon_isoforms WHERE symbol = 'G0'", db=genome_db)
+    included = dict(rows["transcript_id", "included"].rows())
+    assert included == {"with0": True, "skip0": False, "stops": None, "overlaps": None}
+
+
+def test_inclusion_counts_only_isoforms_that_include_or_skip(own_db, tmp_path):
+    (tmp_path / "tpm.tsv").write_text(
+        "transcript_id\tbrain\tliver\tskin\tlung\n"
+        "with0\t30.5\t0\t0\t4.5\nskip0\t91.5\t8.5\t0\tNA\nstops\t500.5\t700.5\t900.5\t600.5\n"
+    )
+    isodb.load(expression=tmp_path / "tpm.tsv", db=own_db)
+    levels = isodb.sql("SELECT sample, inclusion FROM microexon_inclusion", db=own_db)
+    assert dict(levels.rows()) == {"brain": 0.25, "liver": 0, "skin": None, "lung": None}
+
+
+def test_functions_that_differ_compare_including_with_skipping(own_db):
+    with writing(own_db) as warehouse:
+        warehouse.execute("""
+            CREATE OR REPLACE VIEW isoform_functions AS
+            SELECT *, 'r' AS run, '' AS term, 'BP' AS branch, true AS gene_annotated FROM (VALUES
+                ('with0', 'lost', 0.9, 'kept'), ('skip0', 'lost', 0.2, 'lost'),
+                ('stops', 'lost', 1.0, 'kept'),
+                ('with0', 'weaker', 0.6, 'kept'), ('skip0', 'weaker', 0.7, 'kept'),
+                ('with0', 'same', 0.5, 'kept'), ('skip0', 'same', 0.5, 'kept')
+            ) AS scores(transcript_id, go_id, score, call)
+        """)
+        rows = warehouse.query(
+            "SELECT go_id, difference::DOUBLE, only_in FROM microexon_functions ORDER BY go_id"
+        )
+    assert rows.rows() == [
+        ("lost", pytest.approx(0.7), "including"),
+        ("weaker", pytest.approx(-0.1), None),
+    ]
+
+
+def test_residues_agree_with_listing_the_coding_bases(genome_db):
+    cases = [
+        (isoform, start, start + length)
+        for isoform in INCLUDING[:6]
+        for edge in (*isoform.cds, *isoform.exons[1], isoform.exons[0][1], isoform.exons[2][0])
+        for start in range(edge - 7, edge + 3)
+        for length in (2, 6)
+    ]
+    sites = pl.DataFrame(
+        [(isoform.chromosome, start, end) for isoform, start, end in cases],
+        ["chromosome", "site_start", "site_end"],
+        orient="row",
+    )
+    with reading(genome_db) as warehouse:
+        places = find_places(warehouse, sites.with_row_index("site")).filter(pl.col("coding") > 0)
+    found = {
+        (site, name): list(range(first, end))
+        for site, name, first, end in places[
+            "site", "transcript_id", "first_residue", "end_residue"
+        ].rows()
+    }
+    for site, (isoform, start, end) in enumerate(cases):
+        assert found.get((site, isoform.name), []) == isoform.residues(start, end)
