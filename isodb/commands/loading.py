@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 import isodb
-from isodb.commands.options import DEFAULT_DB, Db, Format, RowFormat, show
+from isodb.commands.options import DEFAULT_DB, Db, Force, Format, RowFormat, show
 
 app = typer.Typer()
 
@@ -49,7 +49,7 @@ def load(
         str | None,
         typer.Option(
             metavar="CODES",
-            help="Evidence that gives no label, as IEA,IBA or none. It is remembered; at first IEA.",
+            help="Evidence that gives no label, as IEA,IBA or none. Remembered; at first IEA.",
         ),
     ] = None,
     replace: Annotated[
@@ -88,3 +88,70 @@ def remove(
     isodb remove gene2go.gz SRR1513329
     """
     show(isodb.remove(*sources, db=db), row_format, title="Removed")
+
+
+@app.command()
+def fetch(
+    what: Annotated[
+        str, typer.Argument(help="human, mouse, fly, worm, arabidopsis or microexons.")
+    ],
+    out: Annotated[Path, typer.Option(help="The folder to fill.")] = Path(),
+    addresses: Annotated[
+        Path | None,
+        typer.Option(envvar="ISODB_ADDRESSES", help="A TOML file of addresses to use instead."),
+    ] = None,
+    force: Force = False,
+    row_format: Format = RowFormat.table,
+    db: Annotated[Path, typer.Option(hidden=True)] = DEFAULT_DB,
+) -> None:
+    """Download reference files, and write an isodb.toml that loads them.
+
+    \b
+    isodb fetch human --out reference
+    """
+    show(isodb.fetch(what, out=out, addresses=addresses, overwrite=force), row_format)
+
+
+@app.command()
+def status(
+    sources: Annotated[
+        bool, typer.Option("--sources", help="Print only the sources, single samples too.")
+    ] = False,
+    db: Db = DEFAULT_DB,
+    row_format: Format = RowFormat.table,
+) -> None:
+    """Show what the warehouse holds, and which files it came from.
+
+    \b
+    isodb status --sources --format tsv
+    """
+    held = isodb.status(db=db)
+    show(held.sources if sources else held.contents, row_format)
+    if row_format is RowFormat.table and not sources:
+        files = held.sources.filter(single_sample=False)
+        show(files["source_key", "kind", "name", "format", "released"], row_format, title="Files")
+
+
+@app.command()
+def check(db: Db = DEFAULT_DB, row_format: Format = RowFormat.table) -> None:
+    """Prove that the warehouse is whole and consistent. Exits with 1 if it is not.
+
+    \b
+    isodb check
+    """
+    results = isodb.check(db=db)
+    show(results, row_format)
+    if results["faults"].sum():
+        raise isodb.IsodbError(
+            f"{db} has faults. Restore a copy, or load and train into a new --db."
+        )
+
+
+@app.command()
+def compact(db: Db = DEFAULT_DB, row_format: Format = RowFormat.table) -> None:
+    """Shrink the file after sources or runs were removed.
+
+    \b
+    isodb compact
+    """
+    show(isodb.compact(db=db), row_format)

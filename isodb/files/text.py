@@ -1,9 +1,10 @@
 """Text files of any size, compressed or not, as blocks of numbered lines."""
 
 import codecs
+import hashlib
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -12,7 +13,7 @@ import pyarrow as pa
 
 from isodb.errors import InputError
 
-FilePath: TypeAlias = str | PathLike[str]
+FilePath: TypeAlias = str | os.PathLike[str]
 
 BLOCK_BYTES = 16 << 20
 HEAD_BYTES = 1 << 20
@@ -24,6 +25,16 @@ def existing(path: FilePath) -> Path:
         problem = "is not a file" if file.exists() else "does not exist"
         raise InputError(path, f"this {problem}. Check the path.")
     return file
+
+
+def checksum(path: Path, algorithm: str = "sha256") -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, algorithm).hexdigest()
+
+
+def absolute(path: FilePath) -> Path:
+    """Links are not followed, since a sample is named after the folder that its link is in."""
+    return Path(os.path.abspath(Path(path).expanduser()))  # noqa: PTH100
 
 
 def plain_name(path: FilePath) -> str:
@@ -77,9 +88,13 @@ def head(path: FilePath) -> list[str]:
     opening = next((text.strip() for text in texts if text.strip()), None)
     if opening is None:
         raise InputError(path, "the file is empty. Copy or download it again.")
-    if opening.lower().startswith(("<!doctype", "<html", "<?xml")):
+    if is_web_page(opening):
         raise InputError(path, "this is a web page, not data. Download the file again.")
     return texts
+
+
+def is_web_page(opening: str) -> bool:
+    return opening.lstrip().lower().startswith(("<!doctype", "<html", "<?xml", "<head", "<!--"))
 
 
 def first_data_line(path: FilePath) -> str:

@@ -1,6 +1,5 @@
 """Which files are new, recording them, forgetting them, and what follows from either."""
 
-import hashlib
 import os
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -11,6 +10,7 @@ from pathlib import Path
 import polars as pl
 
 from isodb.errors import InputError
+from isodb.files import text
 from isodb.loaders.kind import Kind, Source
 from isodb.loaders.registry import KINDS
 from isodb.progress import note
@@ -29,20 +29,11 @@ class Plan:
     unchanged: list[int] = field(default_factory=list)
 
 
-def _checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _absolute(path: Path) -> Path:
-    return Path(os.path.abspath(path))  # noqa: PTH100 (resolving links would rename samples)
-
-
 def survey(kind: Kind, paths: Iterable[Path], keys: Iterator[int]) -> list[Source]:
     """The distinct files that the paths stand for."""
-    files = list(dict.fromkeys(_absolute(file) for path in paths for file in kind.files(path)))
+    files = list(dict.fromkeys(text.absolute(file) for path in paths for file in kind.files(path)))
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        checksums = list(pool.map(_checksum, files))
+        checksums = list(pool.map(text.checksum, files))
     found: dict[str, Source] = {}
     for path, sha256 in zip(files, checksums, strict=True):
         label = kind.label(path)

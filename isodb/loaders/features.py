@@ -43,7 +43,8 @@ def forget(warehouse: Warehouse, source_keys: list[int]) -> None:
     warehouse.execute(
         """
         DELETE FROM feature_value
-        WHERE feature_key IN (SELECT feature_key FROM feature WHERE list_contains($gone, source_key))
+        USING feature
+        WHERE feature.feature_key = feature_value.feature_key AND list_contains($gone, source_key)
         """,
         {"gone": source_keys},
     )

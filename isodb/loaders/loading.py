@@ -12,7 +12,7 @@ import polars as pl
 
 from isodb.errors import IsodbError, unknown_name
 from isodb.files.matrices import frame_matrix
-from isodb.files.text import FilePath
+from isodb.files.text import FilePath, absolute
 from isodb.loaders import accounts, catalogue, features, labels
 from isodb.loaders.kind import InBulk, Kind, Source
 from isodb.loaders.manifest import DEFAULT_MANIFEST, keyword, read_manifest
@@ -51,7 +51,7 @@ def load(
     excluded = stated.get("exclude_evidence") if exclude_evidence is None else exclude_evidence
     if not paths and excluded is None:
         raise IsodbError("Nothing to load. Name files, as with --ontology, or write an isodb.toml.")
-    with _changing(db, create=bool(paths)) as warehouse:
+    with changing(db, create=bool(paths)) as warehouse:
         before = accounts.all_accounts(warehouse)
         changed = taxon is not None and choose_organism(warehouse, taxon)
         changed |= excluded is not None and labels.exclude_evidence(warehouse, excluded)
@@ -71,7 +71,7 @@ def remove(*sources: str | int, db: Location = None) -> pl.DataFrame:
 
     Each is a name, a path or a `source_key` from `status`; a folder stands for all below it.
     """
-    with _changing(db) as warehouse:
+    with changing(db) as warehouse:
         held = warehouse.query("SELECT source_key, kind, name, path FROM sources")
         gone = pl.concat([held.clear(), *(_named(held, str(each)) for each in sources)])
         gone = gone.unique().sort("source_key")
@@ -98,7 +98,7 @@ def store_features(warehouse: Warehouse, name: str, table: pl.DataFrame) -> None
 
 
 @contextmanager
-def _changing(db: Location, *, create: bool = False) -> Iterator[Warehouse]:
+def changing(db: Location, *, create: bool = False) -> Iterator[Warehouse]:
     with writing(db, create=create) as warehouse:
         warehouse.execute(f"SET memory_limit = '{_MEMORY_LIMIT}'")
         yield warehouse
@@ -160,7 +160,7 @@ def _account(warehouse: Warehouse, before: pl.DataFrame, unchanged: list[int]) -
 
 
 def _named(held: pl.DataFrame, name: str) -> pl.DataFrame:
-    path = os.path.abspath(Path(name).expanduser())  # noqa: PTH100
+    path = str(absolute(name))
     by_name = held.filter(name=name)
     if by_name.height > 1:
         choices = " or ".join(

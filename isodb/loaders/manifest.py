@@ -9,7 +9,7 @@ from isodb.files import text
 from isodb.loaders.registry import KINDS
 
 DEFAULT_MANIFEST = Path("isodb.toml")
-_SETTINGS = {
+_SETTINGS: dict[str, tuple[Any, str]] = {
     "taxon": (int, "a number, as in taxon = 9606"),
     "exclude_evidence": ((str, list), 'codes, as in exclude-evidence = ["IEA", "IBA"]'),
     "trust_tpm": (bool, "true or false"),
@@ -20,16 +20,17 @@ def keyword(option: str) -> str:
     return option.replace("-", "_")
 
 
+def read_toml(path: text.FilePath) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text.existing(path).read_text(encoding="utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        problem = f"this is not TOML ({error}). Correct it; a data file goes after its option."
+        raise InputError(path, problem) from error
+
+
 def read_manifest(path: text.FilePath) -> dict[str, Any]:
     """The keywords of `load`. Paths are taken from the manifest's own folder."""
-    file = text.existing(path)
-    try:
-        given = tomllib.loads(file.read_text(encoding="utf-8-sig"))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        problem = f"this is not a TOML manifest ({error})."
-        raise InputError(
-            path, f"{problem} A data file needs its option, as in --ontology."
-        ) from error
+    file, given = text.existing(path), read_toml(path)
     known = [*(kind.name for kind in KINDS), *(name.replace("_", "-") for name in _SETTINGS)]
     options: dict[str, Any] = {}
     for key, value in given.items():
@@ -38,7 +39,7 @@ def read_manifest(path: text.FilePath) -> dict[str, Any]:
             raise InputError(path, str(unknown_name("key", key, known)))
         if name not in _SETTINGS:
             options.setdefault(name, []).extend(_paths(file, key, value))
-        elif isinstance(value, _SETTINGS[name][0]):  # type: ignore[arg-type]
+        elif isinstance(value, _SETTINGS[name][0]):
             options[name] = value
         else:
             raise InputError(path, f"{key} takes {_SETTINGS[name][1]}.")

@@ -40,7 +40,7 @@ def sample_name(path: Path) -> str | None:
     """The sample that a file holds, or None if no quantifier wrote it."""
     name = text.plain_name(path)
     if name in _NAMED_BY_FOLDER[:3] or (name in _NAMED_BY_FOLDER and _is_quantified(path)):
-        return Path(os.path.abspath(path)).parent.name  # noqa: PTH100 (a link keeps its own folder)
+        return text.absolute(path).parent.name
     if name.endswith((".isoforms.results", ".sf", ".h5")) or _is_quantified(path):
         return re.sub(_SUFFIX, "", name)
     return None
@@ -138,6 +138,7 @@ def _stringtie(source: Source) -> pl.DataFrame:
     source.format = "StringTie"
     rows = pl.concat(
         frame.filter(type="transcript").select(
+            "chromosome",
             transcript_id=gff.gtf_attribute("reference_id", "transcript_id"),
             gene_id=gff.gtf_attribute("ref_gene_id", "gene_id"),
             symbol=gff.gtf_attribute("ref_gene_name", "gene_name"),
@@ -148,10 +149,21 @@ def _stringtie(source: Source) -> pl.DataFrame:
     local = pl.col("transcript_id").str.starts_with("STRG.")
     reason = "assembled in this sample alone; quantify with stringtie -e to compare samples"
     kept = source.set_aside(rows, local, reason, "transcript_id")
-    source.rows_read = rows.height - kept.height
     if kept.is_empty() and rows.height:
         raise InputError(source.path, f"every transcript was {reason}.")
-    return kept
+    summed = _placements_summed(source, kept)
+    source.rows_read = rows.height - summed.height
+    return summed
+
+
+def _placements_summed(source: Source, rows: pl.DataFrame) -> pl.DataFrame:
+    """One id may be placed on two chromosomes, as on X and Y. On one, it is a repeated id."""
+    tpm = pl.col("tpm")
+    again = ~pl.col("transcript_id").is_first_distinct()
+    elsewhere = again & pl.struct("transcript_id", "chromosome").is_first_distinct()
+    source.note("a second placement, whose TPM is added", rows.filter(elsewhere)["transcript_id"])
+    total = pl.when(tpm.is_not_null().all()).then(tpm.sum()).over("transcript_id")
+    return rows.with_columns(tpm=total).filter(~elsewhere).drop("chromosome").sort("transcript_id")
 
 
 def _mapping_rate(source: Source) -> float | None:

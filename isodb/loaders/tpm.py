@@ -54,7 +54,7 @@ def refuse_negative(source: Source, samples: list[str], block: Block) -> None:
         raise InputError(
             source.path,
             f"sample {samples[column]} has the negative value {block.values[row, column]:g} for "
-            f"{block.rows['transcript_id'][int(row)]}. Give TPM that is neither logged nor centred.",
+            f"{block.rows['transcript_id'][int(row)]}. Give TPM, not logged or centred.",
         )
 
 
