@@ -9,7 +9,7 @@ from math import ceil, comb
 
 import polars as pl
 
-from isodb.analysis.isoform_lists import IsoformList, matched, read_list, set_aside
+from isodb.analysis.isoform_lists import IsoformList, matched, read_list, require_usable, set_aside
 from isodb.analysis.tails import false_discovery_rates, upper_tails
 from isodb.progress import note
 from isodb.stored_runs import StoredRun, find_run
@@ -46,7 +46,8 @@ def enrich(
         outside = ~pl.col("transcript_id").is_in(universe["transcript_id"].implode())
         reason = pl.when(outside).then(pl.lit(f"not in the background of {name}"))
         listed = listed.with_columns(pl.coalesce("reason", reason))
-        unusable = set_aside(warehouse, stored, listed, source="list")
+        require_usable(warehouse, stored, listed, "list")
+        unusable = set_aside(listed, "list")
         universe = universe.with_columns(
             listed=pl.col("transcript_id").is_in(listed["transcript_id"].implode())
         )
@@ -64,7 +65,8 @@ def _background(
     scored = warehouse.query(_SCORED, {"run": run.key})
     if chosen is not None:
         chosen = matched(warehouse, run, chosen)
-        set_aside(warehouse, run, chosen, source="background")
+        require_usable(warehouse, run, chosen, "background")
+        set_aside(chosen, "background")
         return scored.join(chosen, on="transcript_id", how="semi"), "given isoforms"
     if scored["expressed"].is_null().all():
         return scored, "scored isoforms"

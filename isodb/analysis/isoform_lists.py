@@ -56,31 +56,28 @@ def matched(warehouse: Warehouse, run: StoredRun, rows: pl.DataFrame) -> pl.Data
     ).drop("position")
 
 
-def set_aside(
-    warehouse: Warehouse, run: StoredRun, rows: pl.DataFrame, *, source: str
-) -> pl.DataFrame:
-    """Name on standard error, and return, the rows that have a `reason`; all is an error."""
-    unusable = rows.filter(pl.col("reason").is_not_null()).select(NOTHING_SET_ASIDE.columns)
-    if unusable.height == rows.height:
-        raise IsodbError(_nothing_usable(warehouse, run, unusable, source))
-    for (reason,), group in unusable.group_by("reason", maintain_order=True):
-        places = ", ".join(
-            f"{given or ''} (line {line})".strip() for line, given, _ in group.rows()
-        )
-        note(printable(f"Set aside from the {source}, {reason}: {places}"))
-    return unusable
-
-
-def _nothing_usable(
-    warehouse: Warehouse, run: StoredRun, unusable: pl.DataFrame, source: str
-) -> str:
+def require_usable(warehouse: Warehouse, run: StoredRun, rows: pl.DataFrame, source: str) -> None:
+    """Stop if every row has a `reason`, showing ids from both sides."""
+    if rows["reason"].has_nulls():
+        return
     known = warehouse.value(
         "SELECT min(transcript_id) FROM run_isoform WHERE run_key = $run", {"run": run.key}
     )
     examples = "; ".join(
-        f"line {line}, {given!r}: {reason}" for line, given, reason in unusable[:_EXAMPLES].rows()
+        f"line {line}, {given or ''!r}: {reason}"
+        for line, given, reason in rows.select(NOTHING_SET_ASIDE.columns)[:_EXAMPLES].rows()
     )
-    return (
+    raise IsodbError(
         f"Nothing in the {source} can be used ({examples or 'it is empty'}). "
         f"Run {run.name} scored transcripts with ids like {known}."
     )
+
+
+def set_aside(rows: pl.DataFrame, source: str) -> pl.DataFrame:
+    """Name on standard error, and return, the rows that have a `reason`."""
+    unusable = rows.filter(pl.col("reason").is_not_null()).select(NOTHING_SET_ASIDE.columns)
+    for (reason,), group in unusable.group_by("reason", maintain_order=True):
+        places = (f"{given or ''} (line {line})".strip() for line, given, _ in group.rows())
+        heading = f"{group.height:,} set aside from the {source}, {reason}"
+        note(printable(f"{heading}: {', '.join(places)}"))
+    return unusable

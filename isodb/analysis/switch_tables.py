@@ -7,7 +7,7 @@ from typing import TypeAlias
 import polars as pl
 
 from isodb.analysis.dominance import SHARE_CHANGE
-from isodb.analysis.isoform_lists import matched, set_aside
+from isodb.analysis.isoform_lists import matched, require_usable, set_aside
 from isodb.errors import InputError
 from isodb.files.tables import Column, read_table, refuse_rows
 from isodb.progress import note
@@ -74,12 +74,14 @@ def usable_pairs(
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The distinct pairs of siblings that the run scored, and the rows that were set aside."""
     conditions = [name for name in _CONDITIONS if name in rows.columns]
-    if "shift" in rows.columns:
-        pairs, rows = _opposed(matched(warehouse, run, _moving(rows)), conditions)
-    else:
-        rows = _checked(warehouse, run, rows)
+    paired = "shift" not in rows.columns
+    rows = (_checked if paired else matched)(warehouse, run, rows)
+    require_usable(warehouse, run, rows, "switch table")
+    if paired:
         pairs = rows.filter(pl.col("reason").is_null())
-    unusable = set_aside(warehouse, run, rows, source="switch table")
+    else:
+        pairs, rows = _opposed(_moving(rows), conditions)
+    unusable = set_aside(rows, "switch table")
     return pairs.select(*conditions, *_PAIR).unique(maintain_order=True), unusable
 
 
@@ -107,9 +109,10 @@ def _checked(warehouse: Warehouse, run: StoredRun, rows: pl.DataFrame) -> pl.Dat
 
 
 def _moving(rows: pl.DataFrame) -> pl.DataFrame:
-    moving = rows.filter(pl.col("shift").abs() >= SHARE_CHANGE)
-    note(f"{moving.height:,} of {rows.height:,} rows have a dIF of {SHARE_CHANGE} or more in size.")
-    return moving
+    small = (rows["shift"].abs() < SHARE_CHANGE).fill_null(False)
+    note(f"{small.sum():,} of {rows.height:,} rows have a dIF under {SHARE_CHANGE}, so no switch.")
+    missing = pl.when(pl.col("shift").is_null()).then(pl.lit("no dIF"))
+    return rows.filter(~small).with_columns(pl.coalesce("reason", missing))
 
 
 def _opposed(rows: pl.DataFrame, conditions: list[str]) -> tuple[pl.DataFrame, pl.DataFrame]:

@@ -82,6 +82,12 @@ def test_isoform_rows_pair_up_within_a_comparison_when_large_and_significant(swi
     assert found.set_aside["line"].to_list() == [5, 6, 7]
 
 
+def test_a_table_without_a_switch_is_an_empty_answer(switch):
+    found = switch(f"isoform_id,dIF\n{h.LONG},-0.01\n{h.SHORT},NaN\n")
+    assert pairs(found) == []
+    assert found.set_aside.rows() == [(3, h.SHORT, "no dIF")]
+
+
 def test_each_unusable_row_is_listed_with_its_reason(switch, capsys):
     seconds = [h.SHORT, "nothing", h.PUMP_A, h.LONG, "DIE1", h.LATE, ""]
     found = switch("from,to\n" + "".join(f"{h.LONG},{second}\n" for second in seconds))
