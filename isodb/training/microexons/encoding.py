@@ -9,8 +9,6 @@ from isodb.site_features import FLANKING_RESIDUES
 from isodb.training.esm_cache import encode_once
 from isodb.training.microexons.heads import with_vectors
 
-SITE_MODEL = "facebook/esm2_t12_35M_UR50D"
-
 
 def with_encoding(sites: pl.DataFrame, esm: Esm, warehouse: Path) -> pl.DataFrame:
     """Placed sites with `encoding`, which is null unless they are `sequenced`."""

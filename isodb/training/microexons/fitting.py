@@ -1,13 +1,12 @@
 """From sites to fitted models and the rows of every result table."""
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import polars as pl
 
 from isodb.models.protocol import Array, Arrays
 from isodb.models.transfer import distance, fit_transfer, pca_shares, spaces
-from isodb.schema.base import Base
 from isodb.schema.microexon_runs import (
     MicroexonDistance,
     MicroexonLoading,
@@ -25,10 +24,8 @@ from isodb.training.microexons.heads import (
     with_features,
 )
 from isodb.training.microexons.screening import caution
-from isodb.training.microexons.storage import Trained
+from isodb.training.microexons.storage import Results, Trained
 from isodb.training.microexons.validation import accuracies, cross_validate
-
-Results: TypeAlias = dict[type[Base], pl.DataFrame]
 
 _POINTS_A_DOMAIN = 500
 

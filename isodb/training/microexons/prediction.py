@@ -11,9 +11,7 @@ from isodb.models.transfer import neighbour_scores
 from isodb.progress import note
 from isodb.schema.microexon_runs import CUT_OFF
 from isodb.site_features import FEATURES, unsuitability
-from isodb.training.esm_cache import open_esm
 from isodb.training.microexons import measurement
-from isodb.training.microexons.encoding import with_encoding
 from isodb.training.microexons.heads import (
     feature_rows,
     known_methods,
@@ -142,6 +140,10 @@ def _prepared(
         sites = with_components(sites, trained.transfer, "microexon")
     if "sequence" not in trained.methods or not sites["sequenced"].any():
         return sites.with_columns(encoding=None)
+    # Imported late, so that the other methods do not wait for torch.
+    from isodb.training.esm_cache import open_esm
+    from isodb.training.microexons.encoding import with_encoding
+
     esm = open_esm(model or trained.parameters["model"], device)
     if esm.fingerprint != trained.parameters["fingerprint"]:
         raise IsodbError(

@@ -2,11 +2,9 @@
 
 import json
 import time
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from importlib.metadata import version
-from typing import Any
+from typing import Any, TypeAlias
 
 import polars as pl
 from safetensors.numpy import load
@@ -16,10 +14,13 @@ from isodb.models.protocol import Arrays
 from isodb.schema.base import Base
 from isodb.schema.microexon_runs import MicroexonRun, MicroexonWeights
 from isodb.site_features import FEATURES
+from isodb.training.dataset import provenance
 from isodb.training.microexons.heads import HEADS, Head
 from isodb.training.units import as_safetensors
-from isodb.training.write_back import _free_name as free_name
+from isodb.training.write_back import free_name
 from isodb.warehouse import Location, Warehouse, writing
+
+Results: TypeAlias = dict[type[Base], pl.DataFrame]
 
 
 @dataclass(frozen=True)
@@ -48,12 +49,6 @@ class Origin:
     started: float = field(default_factory=time.monotonic)
 
 
-def provenance(warehouse: Warehouse) -> dict[str, Any]:
-    sources = warehouse.query("SELECT kind, name, sha256, released FROM sources ORDER BY ALL")
-    versions = {name: version(name) for name in ("isodb", "duckdb", "scikit-learn", "torch")}
-    return {"versions": versions, "sources": sources.to_dicts()}
-
-
 def origin(warehouse: Warehouse) -> Origin:
     return Origin(warehouse.value("FROM microexon_data_version"), json.dumps(provenance(warehouse)))
 
@@ -63,7 +58,7 @@ def store_run(
     name: str | None,
     began: Origin,
     trained: Trained,
-    results: Mapping[type[Base], pl.DataFrame],
+    results: Results,
 ) -> str:
     """Write the run, waiting for the file if need be, and return its name."""
     features = {"indels": trained.indels, "microexons": trained.microexons}
@@ -74,7 +69,7 @@ def store_run(
     weights = pl.DataFrame({"part": list(parts), "content": map(as_safetensors, parts.values())})
     with writing(db, wait=True) as warehouse:
         name = free_name(warehouse, name, "microexons")
-        for table, rows in {**results, MicroexonWeights: weights}.items():
+        for table, rows in [*results.items(), (MicroexonWeights, weights)]:
             if rows.height:
                 warehouse.append(table, rows.with_columns(microexon_run=pl.lit(name)))
         row = {

@@ -9,8 +9,6 @@ import polars as pl
 from isodb.errors import IsodbError
 from isodb.files.text import FilePath
 from isodb.progress import note
-from isodb.training.esm_cache import open_esm
-from isodb.training.microexons.encoding import SITE_MODEL, with_encoding
 from isodb.training.microexons.fitting import fit_methods
 from isodb.training.microexons.heads import (
     METHODS,
@@ -22,6 +20,8 @@ from isodb.training.microexons.storage import origin, store_run
 from isodb.training.microexons.validation import with_folds
 from isodb.training.write_back import require_free_name
 from isodb.warehouse import Location, locate, reading
+
+SITE_MODEL = "facebook/esm2_t12_35M_UR50D"
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,10 @@ def train_microexons(
         note(f"The loaded microexons differ from the indels: {problem}")
     parameters: dict[str, Any] = {"seed": seed, "folds": folds and str(folds)}
     if "sequence" in chosen:
+        # Imported late, so that the other methods do not wait for torch.
+        from isodb.training.esm_cache import open_esm
+        from isodb.training.microexons.encoding import with_encoding
+
         try:
             esm = open_esm(model, device)
         except IsodbError as error:
