@@ -100,7 +100,7 @@ def _against_first(metrics: pl.DataFrame) -> pl.DataFrame:
         values = metrics[metric].to_numpy().reshape(means.height, -1)
         low, high = _interval(values[0] - values)
         lead, margin = pl.col(metric).first() - pl.col(metric), pl.col(metric) - baseline
-        columns = {
+        columns: dict[str, pl.Expr | pl.Series] = {
             "lead": lead,
             "low": pl.Series(low, nan_to_null=True),
             "high": pl.Series(high, nan_to_null=True),

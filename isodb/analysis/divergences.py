@@ -29,7 +29,7 @@ def divergence(
             SELECT run, gene_id, symbol, branch,
                 if($fragments, with_fragments, dissimilarity) AS dissimilarity, n_terms, n_judged,
                 leaky
-            FROM gene_divergence WHERE run = $run ORDER BY 5 DESC, gene_id, branch
+            FROM gene_divergence WHERE run = $run ORDER BY 5 DESC, n_judged DESC, gene_id, branch
             """,
             {"run": find_run(warehouse, run).name, "fragments": fragments},
         )

@@ -59,8 +59,9 @@ def decide(rows: Array, model: Array) -> Array:
 
 def balanced(positive: Array, negative: Array) -> Array:
     """Signed weights, rows by terms, in which each class of each term weighs one half."""
-    positive, negative = positive.astype(np.float32), negative.astype(np.float32)
-    return sum(
-        sign / np.maximum(2 * each.sum(axis=0), 1) * each
-        for sign, each in ((1, positive), (-1, negative))
-    )
+    return _halved(positive) - _halved(negative)
+
+
+def _halved(weights: Array) -> Array:
+    weights = weights.astype(np.float32)
+    return weights / np.maximum(2 * weights.sum(axis=0), 1)

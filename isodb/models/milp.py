@@ -79,7 +79,7 @@ def propagate(networks: list[csr_array], chosen: Array, classes: Array, bags: Ar
         claims = np.maximum(scores, 0) + 1e-6
         claims /= np.sqrt(gene_sums(claims**2, bags))[genes]
         sources = np.where(positive, claims, np.where(negative, against, scores))
-        scores = sum(each @ sources * share for each, share in zip(networks, shares, strict=True))
+        scores[:] = sum(edges @ sources * shares[number] for number, edges in enumerate(networks))
     return scores
 
 

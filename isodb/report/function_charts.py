@@ -119,7 +119,8 @@ def _adaptation(runs: pl.DataFrame) -> Figure:
     right.vlines(sizes, plain["auc_low"].to_numpy(), plain["auc_high"].to_numpy())
     right.plot(sizes, plain["auc_lead"], "o")
     right.set(xlabel="Genes annotated to the term", ylabel="AUC gained by adaptation")
-    _chance(right, 0)
+    _chance(left, BASELINES["auc"])
+    _zero(right, reach=0.02)
     return figure
 
 
@@ -141,14 +142,21 @@ def _similarity(found: ExpressionSimilarity) -> Figure:
     left.set(xlabel="Mean distance in expression", ylabel="Mean distance in function")
     left.margins(0.12)
     sizes = found.correlations.drop_nulls()
-    right.bar(sizes["size"].to_list(), sizes["correlation"], 0.6)
+    right.bar(sizes["size"].to_list(), sizes["correlation"], 0.5)
     right.set(xlabel="Genes annotated to the term", ylabel="Correlation of the distances")
-    _chance(right, 0)
+    _zero(right, reach=0.2)
     return figure
 
 
 def _names(runs: pl.DataFrame) -> list[str]:
     return [run[:30] + " (leaky)" * leaky for run, leaky in runs.select("run", "leaky").rows()]
+
+
+def _zero(ax: Axes, *, reach: float) -> None:
+    """Mark zero, on an axis long enough that a negligible effect looks it."""
+    _chance(ax, 0)
+    low, high = ax.get_ylim()
+    ax.set_ylim(min(low, -reach), max(high, reach))
 
 
 def _chance(ax: Axes, level: float) -> None:

@@ -28,6 +28,8 @@ class FunctionSection:
     run: StoredRun
     calls: dict[str, int]
     accuracy: pl.DataFrame | None
+    floor: float | None
+    """The mean AUC of ranking the run's genes by how many isoforms they have."""
     metrics: pl.DataFrame
     """The run's rows of `stratum_metrics`, small terms first."""
     by_isoform_count: pl.DataFrame | None
@@ -58,6 +60,7 @@ def function_section(warehouse: Warehouse, name: str | None) -> FunctionSection 
             run=run,
             calls=warehouse.query(_CALLS, named).row(0, named=True),
             accuracy=_if_possible(evaluate, run.name, db=db),
+            floor=warehouse.value(_FLOOR, {"key": run.key}),
             metrics=warehouse.query(_METRICS, named),
             by_isoform_count=_if_possible(evaluate, run.name, by="isoform-count", db=db),
             cafa=cafa_metrics(run.name, db=db),
@@ -88,6 +91,18 @@ _CALLS = """
         count(DISTINCT gene_id) FILTER (call = 'lost') AS losing_genes,
         count(DISTINCT gene_id) FILTER (call = 'novel') AS novel_genes
     FROM isoform_functions WHERE run = $run AND (gene_annotated OR call = 'novel')
+"""
+_FLOOR = """
+    WITH ranked AS (
+        SELECT min(isoform_index) AS isoform_index, count(*) OVER () AS genes,
+            (rank() OVER by_size + count(*) OVER by_size) / 2 AS rank
+        FROM run_isoform WHERE run_key = $key GROUP BY gene_id WINDOW by_size AS (ORDER BY count(*))
+    )
+    SELECT avg(auc) FROM (
+        SELECT (avg(rank) - (count(*) + 1) / 2) / nullif(genes - count(*), 0) AS auc
+        FROM run_score JOIN ranked USING (isoform_index)
+        WHERE run_key = $key AND gene_annotated GROUP BY term_index, genes
+    )
 """
 _METRICS = f"""
     SELECT stratum, branch, size, auc, auprc_10 FROM stratum_metrics JOIN (

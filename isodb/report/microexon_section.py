@@ -42,7 +42,7 @@ def microexon_section(warehouse: Warehouse) -> MicroexonSection | None:
         run=run,
         scores=scores,
         highest=scores.head(_MOST_LISTED),
-        metrics=rows("microexon_metrics"),
+        metrics=rows("microexon_metrics").sort("split", "method", "inputs"),
         roc=rows("microexon_roc"),
         embedding=rows("microexon_embedding"),
         distances=rows("microexon_distances"),

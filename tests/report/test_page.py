@@ -42,6 +42,13 @@ def test_the_headline_numbers_are_the_warehouses(full_page, full_db):
     assert "This run is leaky" not in html
 
 
+def test_the_floor_is_what_the_isoform_count_method_gets(full_page, loaded_db, tmp_path):
+    db = shutil.copy(loaded_db, tmp_path / "own.duckdb")
+    isodb.train(db=db, method="isoform-count")
+    floor = isodb.evaluate(db=db)["auc"].item()
+    assert f"counting isoforms alone gets {floor:.3f}" in full_page.read_text()
+
+
 def test_the_page_fetches_nothing_and_names_no_folder(full_page, study):
     html = full_page.read_text()
     assert not re.findall(r"""(?:src=|href=|url\()["']?[^#"'b]""", html)

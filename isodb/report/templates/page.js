@@ -6,7 +6,7 @@ for (const figure of document.querySelectorAll("figure")) {
   link.href = URL.createObjectURL(new Blob([drawing], { type: "image/svg+xml" }));
   link.download = `${figure.id}.svg`;
   link.textContent = "Save as SVG";
-  figure.querySelector("figcaption").append(link);
+  figure.querySelector("figcaption").append(" ", link);
 }
 
 const search = document.getElementById("search");
