@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 LONGEST_MICROEXON = 30
 FLANKING_RESIDUES = 2
 RESIDUE_COLUMNS = ("accessibility", "disorder", "strand", "coil", "helix")
+SUMMARISED = ("phylop", "ASA", "disorder", "E", "C", "H")
 
 
 def _summaries(measure: str) -> tuple[str, str, str]:
@@ -39,7 +40,7 @@ def structure_features(residues: NDArray[Any]) -> dict[str, float]:
     """From the encoded residues and their flanks, a row each, in `RESIDUE_COLUMNS`."""
     shares = np.bincount(residues[:, 2:].argmax(axis=1), minlength=3) / len(residues)
     features = dict(zip(_STATE_SHARES, shares.tolist(), strict=True))
-    for measure, values in zip(("ASA", "disorder", "E", "C", "H"), residues.T, strict=True):
+    for measure, values in zip(SUMMARISED[1:], residues.T, strict=True):
         features |= _summarise(measure, values)
     return features
 
@@ -68,7 +69,7 @@ def _rules() -> Iterator[tuple[str, pl.Expr]]:
     for name in STRUCTURE:
         top = 100 if name.endswith("ASA") else 1
         yield f"{name} is not between 0 and {top}", pl.col(name).is_between(0, top + 1e-6)
-    for measure in ("phylop", "ASA", "disorder", "E", "C", "H"):
+    for measure in SUMMARISED:
         mean, low, high = _summaries(measure)
         between = pl.col(mean).is_between(pl.col(low) - 1e-4, pl.col(high) + 1e-4)
         yield f"{mean} is not between {low} and {high}", between

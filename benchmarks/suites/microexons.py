@@ -17,6 +17,7 @@ import isodb
 from benchmarks.harness import command, figure, human_warehouse, measure
 from isodb.models.site_classifiers import Svm
 from isodb.models.tca import TCA
+from isodb.models.transfer import distance
 
 TABLES = {
     "hgmd_micro_del": "--pathogenic-indels",
@@ -25,7 +26,7 @@ TABLES = {
     "1000gene_micro_ins": "--neutral-indels",
     "microexon": "--microexons",
 }
-N_PATHOGENIC, N_INDELS, N_DENSE = 2036, 4582, 2000
+N_PATHOGENIC, N_INDELS, N_DENSE, N_MANY = 2036, 4582, 2000, 1_000_000
 TARGETS = {
     ("tca-svm", "table", "random", "accuracy"): {"at_least": 0.759, "at_most": 0.779},
     ("tca-svm", "table", "random", "mcc"): {"at_least": 0.527, "at_most": 0.557},
@@ -73,6 +74,8 @@ def reproduction(folder, rows, is_indel):
     ours = TCA().fit_transform(rows, is_indel)
     difference = np.abs(ours * np.sign((ours * theirs).sum(axis=0)) - theirs).max()
     figure("Published features: largest difference in a component", difference, at_most=1e-6)
+    apart = distance(ours[is_indel], ours[~is_indel])
+    figure("Published features: distance between domains after TCA (paper: 0.092)", apart)
     exact = functional(ours)
     figure("Published features: functional of 3,941", exact.sum(), at_least=2011, at_most=2031)
     approximate = functional(TCA(max_exact=0).fit_transform(rows, is_indel))
@@ -89,10 +92,10 @@ def cost(work, rows, is_indel):
     figure(f"Dense recipe at n = {N_DENSE:,}: seconds", dense)
     speed_up = dense * (len(rows) / N_DENSE) ** 3 / seconds
     figure("Speed-up over the dense recipe, extrapolated as n cubed", speed_up, at_least=100)
-    many = rng.choice(len(rows), 1_000_000)
+    many = rng.choice(len(rows), N_MANY)
     jittered = rows[many] + rng.normal(0, 0.01, (len(many), rows.shape[1]))
     seconds, _ = timed_tca(work, jittered, is_indel[many])
-    figure("TCA on a million resampled rows: seconds", seconds, at_most=30)
+    figure(f"TCA on {N_MANY:,} resampled rows: seconds", seconds, at_most=30)
 
 
 def timed_tca(work, rows, is_indel):
@@ -131,11 +134,9 @@ def trained_warehouse(data, work):
 
 
 def accuracy(db):
-    for space, distance in isodb.sql(
-        "SELECT space, distance FROM microexon_distances", db=db
-    ).rows():
+    for space, apart in isodb.sql("SELECT space, distance FROM microexon_distances", db=db).rows():
         target = {"at_least": 0.535, "at_most": 0.545} if space == "before TCA" else {}
-        figure(f"Distance between domains {space}", distance, **target)
+        figure(f"Distance between domains {space}", apart, **target)
     for row in isodb.sql("FROM microexon_metrics", db=db).iter_rows(named=True):
         model = row["method"], row["inputs"], row["split"]
         split = row["split"].replace("genes", "family")

@@ -10,7 +10,7 @@ from isodb.errors import unknown_name
 from isodb.models.protocol import Array, Arrays
 from isodb.models.site_classifiers import Boosting, Classifier, Logistic, Svm
 from isodb.models.transfer import project
-from isodb.site_features import CONSERVATION, FEATURES, LENGTHS, STRUCTURE
+from isodb.site_features import CONSERVATION, FEATURES, LENGTHS, STRUCTURE, SUMMARISED
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,10 +49,21 @@ _RICHER_TABLE = (
     *(pl.col(name).log1p() for name in LENGTHS),
     pl.col("start_length") / pl.col("protein_length"),
 )
+# Trees split on one column at a time, so they gain from being given combinations.
+_CONTRASTS = (
+    *(pl.col(f"max_{measure}") - pl.col(f"min_{measure}") for measure in SUMMARISED),
+    pl.col("mean_phylop") - pl.col("min_phylop"),
+    pl.col("max_phylop") - pl.col("mean_phylop"),
+    # The mean without the least conserved base, which is often a codon's third.
+    pl.col("mean_phylop")
+    + (pl.col("mean_phylop") - pl.col("min_phylop")) / (pl.col("indel_exon_length") + 2),
+    pl.col("mean_ASA") - 40 * pl.col("mean_disorder"),
+    pl.min_horizontal("start_length", "end_length"),
+)
 HEADS = (
     Head("tca-svm", "table", Svm(gamma=0.15), (pl.col("components"),)),
     Head("svm", "table", Svm(gamma=0.15), _TABLE),
-    Head("boosting", "table", Boosting(), _RICHER_TABLE),
+    Head("boosting", "table", Boosting(), (*_RICHER_TABLE, *_CONTRASTS)),
     Head("sequence", "sequence", Logistic(), (pl.col("encoding"), pl.col("indel_exon_length"))),
     Head("sequence", "sequence+table", Logistic(), (pl.col("encoding"), *_RICHER_TABLE)),
 )

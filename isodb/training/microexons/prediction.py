@@ -184,7 +184,7 @@ def _by_neighbours(sites: pl.DataFrame, trained: Trained) -> pl.DataFrame:
 def _what_is_lacking(methods: list[str]) -> pl.Expr:
     needs = {}
     if "sequence" in methods:
-        needs["no known protein sequence here (load --proteins)"] = pl.lit(True)
+        needs["no protein, or only X, at these residues (--proteins)"] = pl.lit(True)
     if methods != ["sequence"]:
         needs["no conservation at every base (--conservation)"] = pl.col("mean_phylop").is_null()
         needs["no structure for these residues (--structure)"] = pl.col("mean_ASA").is_null()

@@ -22,6 +22,7 @@ from isodb.training.write_back import require_free_name
 from isodb.warehouse import Location, locate, reading
 
 SITE_MODEL = "facebook/esm2_t12_35M_UR50D"
+_NAMES = ("run", "method", "inputs", "split")
 
 
 @dataclass(frozen=True)
@@ -103,4 +104,4 @@ def _summary(db: Location, run: str) -> MicroexonTraining:
     ):
         note(f"{method} labels {functional:,} of {scored:,} microexons functional.")
     note(f"Stored run {run}. Its scores are in the view microexon_labels.")
-    return MicroexonTraining(run, metrics, apart, labels)
+    return MicroexonTraining(run, metrics.select(*_NAMES, pl.exclude(_NAMES)), apart, labels)
