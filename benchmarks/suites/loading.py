@@ -14,9 +14,10 @@ _PYTXIMPORT = """
 import pathlib, sys, time, pandas, pytximport
 files = sorted(pathlib.Path(sys.argv[1]).glob("*/abundance.tsv"))[: int(sys.argv[3])]
 genes = pandas.read_csv(sys.argv[2], sep="\\t", dtype=str)
-started = time.perf_counter()
-pytximport.tximport(files, "kallisto", genes, return_transcript_data=True, output_type="xarray")
-print((time.perf_counter() - started) / len(files))
+for unsummed in (False, True):
+    started = time.perf_counter()
+    pytximport.tximport(files, "kallisto", genes, return_transcript_data=unsummed)
+    print((time.perf_counter() - started) / len(files))
 """
 
 
@@ -49,9 +50,10 @@ def kallisto_folders(scratch, genes, samples):
     figure(f"Load {samples:,} Kallisto folders, s", loaded.seconds, at_most=40)
     figure("  peak memory, GB", loaded.gigabytes, at_most=2)
     peer = measure(sys.executable, "-c", _PYTXIMPORT, folder, genes, _PYTXIMPORT_SAMPLES)
-    seconds = float(peer.output.split()[-1]) * samples
-    figure(f"  pytximport only reading them, s (from at most {_PYTXIMPORT_SAMPLES})", seconds)
-    figure("  times faster", seconds / loaded.seconds, at_least=5)
+    usual, unsummed = (float(each) * samples for each in peer.output.split()[-2:])
+    figure(f"  pytximport, s (scaled from {min(samples, _PYTXIMPORT_SAMPLES)} samples)", usual)
+    figure("  times faster than that", usual / loaded.seconds, at_least=5)
+    figure("  times faster than pytximport told not to sum by gene", unsummed / loaded.seconds)
     shutil.rmtree(folder)
     db.unlink()
 

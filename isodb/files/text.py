@@ -53,6 +53,11 @@ def _opened(path: FilePath) -> Iterator[Any]:
             raise InputError(path, problem) from error
 
 
+def content(path: FilePath) -> bytes:
+    with _opened(path) as stream:
+        return stream.read().removeprefix(codecs.BOM_UTF8)
+
+
 def blocks(path: FilePath, size: int = BLOCK_BYTES) -> Iterator[bytes]:
     """The file in pieces of whole lines."""
     with _opened(path) as stream:

@@ -10,16 +10,13 @@ _MAPS_IN_A_CHAIN = 2  # As from Ensembl through gene_info to Entrez, and through
 
 def resolve(warehouse: Warehouse) -> None:
     _from_transcript_files(warehouse)
-    _index_symbols(warehouse)
-    for by_symbol in (False, True):
-        if by_symbol:
-            _entries_by_symbol(warehouse)
-        for _ in range(_MAPS_IN_A_CHAIN):
-            _through_id_maps(warehouse)
-    _symbols_from_id_maps(warehouse)
-    _index_symbols(warehouse)
+    if warehouse.value("SELECT count(*) FROM cross_reference"):
+        _through_id_maps(warehouse)
+        _entries_by_symbol(warehouse)
+        _through_id_maps(warehouse)
+        _symbols_from_id_maps(warehouse)
+        _account(warehouse)
     _isoform_aliases(warehouse)
-    _account(warehouse)
 
 
 def _from_transcript_files(warehouse: Warehouse) -> None:
@@ -52,18 +49,12 @@ def _from_transcript_files(warehouse: Warehouse) -> None:
     """)
 
 
-def _index_symbols(warehouse: Warehouse) -> None:
-    """`sole_symbol` holds the symbols that one gene has. An entry is `placed_elsewhere` when it
-    has gene ids of the kind that the genes go by, yet none of them is loaded.
-    """
+def index_symbols(warehouse: Warehouse) -> None:
+    """Fill `sole_symbol` with the symbols that one gene has."""
     warehouse.execute("""
         CREATE OR REPLACE TEMP TABLE sole_symbol AS
         SELECT external_id AS symbol, min(gene_id) AS gene_id FROM gene_alias
-        WHERE system = 'symbol' GROUP BY external_id HAVING count(DISTINCT gene_id) = 1;
-        CREATE OR REPLACE TEMP TABLE placed_elsewhere AS
-        SELECT DISTINCT entry FROM cross_reference WHERE system != 'symbol' AND system IN (
-            SELECT system FROM cross_reference JOIN gene ON gene_id = external_id
-        ) AND entry NOT IN (SELECT external_id FROM gene_alias WHERE system != 'symbol')
+        WHERE system = 'symbol' GROUP BY external_id HAVING count(DISTINCT gene_id) = 1
     """)
 
 
@@ -71,7 +62,7 @@ def _through_id_maps(warehouse: Warehouse) -> None:
     """An entry goes to every gene that its ids reach. Its other ids follow only if that is one
     gene, and each is alone of its kind: two genes may well encode one protein.
     """
-    warehouse.execute("""
+    step = """
         INSERT INTO gene_alias BY NAME
         WITH known AS (SELECT external_id, gene_id FROM gene_alias WHERE system != 'symbol'),
         ids AS (SELECT DISTINCT entry, system, external_id FROM cross_reference
@@ -84,11 +75,14 @@ def _through_id_maps(warehouse: Warehouse) -> None:
         FROM (SELECT *, count(*) OVER (PARTITION BY entry, system) AS of_its_kind FROM ids)
         JOIN reached USING (entry) ANTI JOIN known USING (external_id)
         WHERE external_id = entry OR (genes = 1 AND of_its_kind = 1)
-    """)
+    """
+    for _ in range(_MAPS_IN_A_CHAIN):
+        warehouse.execute(step)
 
 
 def _entries_by_symbol(warehouse: Warehouse) -> None:
     """For genes that a map reaches by no id, as when their only name is a symbol."""
+    index_symbols(warehouse)
     warehouse.execute("""
         INSERT INTO gene_alias BY NAME
         WITH known AS (SELECT external_id, gene_id FROM gene_alias WHERE system != 'symbol'),

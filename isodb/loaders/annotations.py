@@ -123,4 +123,6 @@ def _table(source: Source) -> pl.DataFrame:
     return rows.with_columns(terms, symbol=_NOTHING).explode("go_id", empty_as_null=True)
 
 
-KIND = Kind("annotations", store, resolve=labels.resolve)
+KIND = Kind(
+    "annotations", store, resolve=labels.resolve, follows=("transcripts", "ontology", "settings")
+)

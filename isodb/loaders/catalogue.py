@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -121,9 +122,31 @@ def forget(warehouse: Warehouse, kind: Kind, source_keys: list[int]) -> None:
             )
 
 
-def resolve(warehouse: Warehouse) -> None:
-    """Work out again everything that depends on more than one file."""
-    warehouse.execute("DELETE FROM source_remark WHERE provisional; DELETE FROM source_mismatch")
+@contextmanager
+def resolving(warehouse: Warehouse) -> Iterator[None]:
+    """After the block, work out again whatever depends on the sources that it changed."""
+    before = _state(warehouse)
+    yield
+    after = _state(warehouse)
+    changed = {name for name in before | after if before.get(name) != after.get(name)}
     for kind in KINDS:
-        if kind.resolve:
+        affected = (kind.name in after or kind.resolves_when_empty) and changed & {*kind.follows}
+        if kind.resolve and (affected or kind.name in changed):
+            changed.add(kind.name)
+            of_kind = "source_key IN (SELECT source_key FROM source WHERE kind = $kind)"
+            for rows in ("source_remark WHERE provisional AND", "source_mismatch WHERE"):
+                warehouse.execute(f"DELETE FROM {rows} {of_kind}", {"kind": kind.name})
             kind.resolve(warehouse)
+
+
+def _state(warehouse: Warehouse) -> dict[str, list[str]]:
+    """The sources of each kind, and the two other things that a kind can follow."""
+    state = warehouse.query("""
+        SELECT kind, list_sort(list(part)) FROM (
+            SELECT kind, concat(source_key, sha256) AS part FROM source
+            UNION SELECT 'settings', concat(name, value) FROM setting
+            UNION SELECT 'listed genes', id_list FROM listed_transcript
+            WHERE coalesce(gene_id, symbol) IS NOT NULL
+        ) GROUP BY kind
+    """)
+    return dict(state.iter_rows())

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from isodb.errors import InputError
@@ -21,8 +22,9 @@ def store_matrix(warehouse: Warehouse, source: Source, matrix: Matrix) -> None:
     source.format = f"matrix of {len(matrix.names):,} features"
     first = warehouse.value("SELECT coalesce(max(feature_key), 0) + 1 FROM feature")
     names = pl.DataFrame({"name": matrix.names, "feature_set": source.slot})
-    source.write(warehouse, Feature, names.with_row_index("feature_key", first))
-    rows = long_tables.store_blocks(warehouse, source, matrix.blocks, FeatureValue, first)
+    keys = first + np.arange(names.height)
+    source.write(warehouse, Feature, names.with_columns(feature_key=keys))
+    rows = long_tables.store_blocks(warehouse, source, matrix.blocks, FeatureValue, keys)
     unlabelled = rows.with_columns(gene_id=pl.lit(None, pl.String), symbol=pl.lit(None, pl.String))
     listed = long_tables.store_id_list(warehouse, source, unlabelled)
     _merge_copies(warehouse, source, listed.filter(pl.col("rows") > 1), first)

@@ -105,4 +105,4 @@ def store(warehouse: Warehouse, source: Source) -> None:
     source.write(warehouse, CrossReference, references.unique())
 
 
-KIND = Kind("idmap", store, resolve=aliases.resolve)
+KIND = Kind("idmap", store, resolve=aliases.resolve, resolves_when_empty=True)

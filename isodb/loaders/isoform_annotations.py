@@ -44,4 +44,4 @@ def resolve(warehouse: Warehouse) -> None:
     )
 
 
-KIND = Kind(_NAME, store, resolve=resolve)
+KIND = Kind(_NAME, store, resolve=resolve, follows=("transcripts", "ontology"))

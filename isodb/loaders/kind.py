@@ -87,7 +87,9 @@ class Kind:
     store: Callable[[Warehouse, Source], None] | InBulk
     """Read a new file into tables."""
     resolve: Callable[[Warehouse], None] | None = None
-    """Work out again whatever depends on other files. Runs after every load and removal."""
+    """Work out what depends on other files. Runs when this kind, or one it `follows`, changes."""
+    follows: tuple[str, ...] = ("transcripts",)
+    resolves_when_empty: bool = False
     forget: Callable[[Warehouse, list[int]], None] | None = None
     """Delete the rows of these sources from tables that have no `source_key`."""
     files: Callable[[Path], list[Path]] = lambda path: [existing(path)]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from isodb.errors import unknown_name
 from isodb.loaders.accounts import TALLY, flag_mismatches, remark_on
+from isodb.loaders.aliases import index_symbols
 from isodb.loaders.kind import NOTE, SET_ASIDE
 from isodb.loaders.organisms import organism
 from isodb.loaders.settings import change_setting, setting
@@ -24,19 +25,18 @@ TERM_FAULT = """
 """
 
 
-def exclude_evidence(warehouse: Warehouse, codes: str | Sequence[str]) -> bool:
-    """Choose the evidence that gives no label. True if that changed anything."""
+def exclude_evidence(warehouse: Warehouse, codes: str | Sequence[str]) -> None:
+    """Choose the evidence that gives no label."""
     listed = codes if isinstance(codes, str) else ",".join(codes)
     chosen = set(re.findall(r"\w+", listed.upper())) - {"NONE", "ND"}
     for code in sorted(chosen - set(_EVIDENCE_CODES)):
         raise unknown_name("evidence code", code, _EVIDENCE_CODES, "Give codes as IEA,IBA or none.")
     value = ",".join(sorted(chosen))
-    return change_setting(
-        warehouse, "exclude_evidence", None if value == _EXCLUDED_BY_DEFAULT else value
-    )
+    change_setting(warehouse, "exclude_evidence", None if value == _EXCLUDED_BY_DEFAULT else value)
 
 
 def resolve(warehouse: Warehouse) -> None:
+    index_symbols(warehouse)
     _find_genes(warehouse)
     excluded = setting(warehouse, "exclude_evidence")
     warehouse.execute(
@@ -67,7 +67,9 @@ def resolve(warehouse: Warehouse) -> None:
 
 
 def _find_genes(warehouse: Warehouse) -> None:
-    """By id; failing that by a symbol that one gene has, unless an id map ties the id elsewhere."""
+    """By id; failing that by a symbol that one gene has. A symbol is not tried for another species,
+    nor when an id map gives the subject an id like the genes' own, which is then another gene's.
+    """
     warehouse.execute(
         """
         CREATE OR REPLACE TEMP TABLE subject_gene AS
@@ -84,7 +86,11 @@ def _find_genes(warehouse: Warehouse) -> None:
         JOIN source USING (source_key)
         JOIN sole_symbol ON sole_symbol.symbol = coalesce(subjects.symbol, subject)
         WHERE coalesce(taxon = $organism::INTEGER, true)
-            AND subject NOT IN (SELECT entry FROM placed_elsewhere)
+            AND subject NOT IN (
+                SELECT entry FROM cross_reference WHERE system != 'symbol' AND system IN (
+                    SELECT system FROM cross_reference JOIN gene ON gene_id = external_id
+                )
+            )
         """,
         {"organism": organism(warehouse)},
     )

@@ -53,32 +53,28 @@ def load(
         raise IsodbError("Nothing to load. Name files, as with --ontology, or write an isodb.toml.")
     with changing(db, create=bool(paths)) as warehouse:
         before = accounts.all_accounts(warehouse)
-        changed = taxon is not None and choose_organism(warehouse, taxon)
-        changed |= excluded is not None and labels.exclude_evidence(warehouse, excluded)
-        keys = count(catalogue.next_key(warehouse))
-        plans = [
-            catalogue.plan(warehouse, kind, catalogue.survey(kind, given, keys), replace=replace)
-            for kind, given in paths.items()
-        ]
-        _carry_out(warehouse, plans, trust_tpm=trust_tpm or stated.get("trust_tpm", False))
-        if changed or any(plan.new or plan.replaced for plan in plans):
-            catalogue.resolve(warehouse)
+        with catalogue.resolving(warehouse):
+            if taxon is not None:
+                choose_organism(warehouse, taxon)
+            if excluded is not None:
+                labels.exclude_evidence(warehouse, excluded)
+            plans = _plans(warehouse, paths, replace=replace)
+            _carry_out(warehouse, plans, trust_tpm=trust_tpm or stated.get("trust_tpm", False))
         return _account(warehouse, before, [key for plan in plans for key in plan.unchanged])
 
 
-def remove(*sources: str | int, db: Location = None) -> pl.DataFrame:
+def remove(*sources: FilePath | int, db: Location = None) -> pl.DataFrame:
     """Take sources out, and return them. Runs stay, marked stale.
 
     Each is a name, a path or a `source_key` from `status`; a folder stands for all below it.
     """
-    with changing(db) as warehouse:
+    with changing(db) as warehouse, catalogue.resolving(warehouse):
         held = warehouse.query("SELECT source_key, kind, name, path FROM sources")
         gone = pl.concat([held.clear(), *(_named(held, str(each)) for each in sources)])
         gone = gone.unique().sort("source_key")
         for kind in KINDS:
             catalogue.forget(warehouse, kind, gone.filter(kind=kind.name)["source_key"].to_list())
-        catalogue.resolve(warehouse)
-        return gone
+    return gone
 
 
 def store_features(warehouse: Warehouse, name: str, table: pl.DataFrame) -> None:
@@ -90,11 +86,11 @@ def store_features(warehouse: Warehouse, name: str, table: pl.DataFrame) -> None
     digest = hashlib.sha256(table.sort("transcript_id").write_csv().encode()).hexdigest()
     source = Source(catalogue.next_key(warehouse), Path(name), name, name, digest)
     plan = catalogue.plan(warehouse, features.KIND, [source], replace=True)
-    catalogue.forget(warehouse, features.KIND, plan.replaced)
-    if plan.new:
-        features.store_matrix(warehouse, source, matrix)
-        catalogue.record(warehouse, features.KIND, plan.new)
-    catalogue.resolve(warehouse)
+    with catalogue.resolving(warehouse):
+        catalogue.forget(warehouse, features.KIND, plan.replaced)
+        if plan.new:
+            features.store_matrix(warehouse, source, matrix)
+            catalogue.record(warehouse, features.KIND, plan.new)
 
 
 @contextmanager
@@ -113,6 +109,16 @@ def _paths_by_kind(stated: dict[str, Any], files: dict[str, Paths]) -> dict[Kind
         for path in [given] if isinstance(given, str | os.PathLike) else given or []:
             paths[kinds[name]].append(Path(path).expanduser())
     return {kind: given for kind, given in paths.items() if given}
+
+
+def _plans(
+    warehouse: Warehouse, paths: dict[Kind, list[Path]], *, replace: bool
+) -> list[catalogue.Plan]:
+    keys = count(catalogue.next_key(warehouse))
+    return [
+        catalogue.plan(warehouse, kind, catalogue.survey(kind, given, keys), replace=replace)
+        for kind, given in paths.items()
+    ]
 
 
 def _carry_out(warehouse: Warehouse, plans: list[catalogue.Plan], *, trust_tpm: bool) -> None:

@@ -20,6 +20,7 @@ from isodb.schema.base import Base
 from isodb.warehouse import Warehouse
 
 MAX_TRANSCRIPTS = 5_000_000
+_ROW_GROUP = 122_880  # DuckDB compresses these side by side.
 T = TypeVar("T")
 
 
@@ -40,27 +41,40 @@ def row_keys(warehouse: Warehouse, source: Source, rows: pl.DataFrame) -> np.nda
 
 
 def long_rows(
-    table: type[Base], keys: np.ndarray, first_column: int, values: np.ndarray
+    table: type[Base], keys: np.ndarray, columns: np.ndarray, values: np.ndarray
 ) -> pa.Table:
     """Rows of transcript key, column key and value, a column at a time, without empty cells."""
-    columns = np.arange(first_column, first_column + values.shape[1], dtype=np.int32)
-    arrays = [np.tile(keys, len(columns)), columns.repeat(len(keys)), values.T.ravel()]
+    arrays = [
+        np.tile(keys, len(columns)),
+        columns.astype(np.int32).repeat(len(keys)),
+        values.T.ravel(),
+    ]
     if (empty := np.isnan(arrays[-1])).any():
         arrays = [array[~empty] for array in arrays]
     return pa.table(arrays, names=table.__table__.columns.keys())
 
 
+def append_rows(warehouse: Warehouse, table: type[Base], rows: pa.Table) -> None:
+    """The transaction would hold a table to its end, but a stream is empty once it is read."""
+    batches = (batch for batch in rows.to_batches(_ROW_GROUP))
+    warehouse.append(table, pa.RecordBatchReader.from_batches(rows.schema, batches))
+
+
 def store_blocks(
-    warehouse: Warehouse, source: Source, blocks: Iterator[Block], table: type[Base], first: int
+    warehouse: Warehouse,
+    source: Source,
+    blocks: Iterator[Block],
+    table: type[Base],
+    columns: np.ndarray,
 ) -> pl.DataFrame:
-    """Store the numbers, with column keys from `first`; return what labels the rows."""
+    """Store the numbers, under these column keys; return what labels the rows."""
     labels = []
     for block in ahead(blocks):
         source.rows_read += block.rows.height
         if source.rows_read > MAX_TRANSCRIPTS:
             raise InputError(source.path, f"it is over the limit of {MAX_TRANSCRIPTS:,} rows.")
         keys = row_keys(warehouse, source, block.rows)
-        warehouse.append(table, long_rows(table, keys, first, block.values))
+        append_rows(warehouse, table, long_rows(table, keys, columns, block.values))
         # Through Arrow, since a polars string would keep its whole block of text alive.
         labels.append(block.rows.to_arrow())
     if not labels:

@@ -19,11 +19,11 @@ class UnknownOrganismError(InputError):
     """A file holds many species, and nothing that is loaded so far says which one is meant."""
 
 
-def choose_organism(warehouse: Warehouse, taxon: int) -> bool:
+def choose_organism(warehouse: Warehouse, taxon: int) -> None:
     chosen = setting(warehouse, "taxon")
     if chosen not in (None, str(taxon)):
         raise IsodbError(f"{warehouse.path} is for taxon {chosen}. Use another --db for {taxon}.")
-    return change_setting(warehouse, "taxon", str(taxon))
+    change_setting(warehouse, "taxon", str(taxon))
 
 
 def organism(warehouse: Warehouse) -> int | None:
@@ -55,8 +55,7 @@ def one_organism(
         problem = "no taxon is given. If the file is cut short, copy or download it again."
         refuse_rows(source.path, rows, pl.col("taxon").is_null(), problem)
         read += rows.height
-        if len(seen) < 2:
-            seen.update(rows["taxon"].unique())
+        seen.update(rows["taxon"].unique())
         if len(seen) > 1 and wanted is None:
             raise UnknownOrganismError(
                 source.path,

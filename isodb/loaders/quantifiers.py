@@ -95,7 +95,7 @@ def read(source: Source) -> Quantified:
 
 
 def _table(source: Source) -> pl.DataFrame:
-    content = b"".join(text.blocks(source.path))
+    content = text.content(source.path)
     header = re.match(rb"(?:#.*\n)*(.*)", content)
     first = header[1].decode(errors="replace") if header else ""
     layout = next((each for start, each in _TABLES.items() if first.startswith(start)), None)
@@ -105,7 +105,7 @@ def _table(source: Source) -> pl.DataFrame:
     source.format, columns = layout
     with grids.unreadable_as(source.path, f"sample {source.name}", pl.exceptions.PolarsError):
         rows = pl.read_csv(
-            content.rstrip(),
+            content.rstrip() if content[-3:].count(b"\n") > 1 else content,
             separator="\t",
             quote_char=None,
             skip_lines=header[0].count(b"\n") if header else 0,

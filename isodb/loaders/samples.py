@@ -63,4 +63,4 @@ def resolve(warehouse: Warehouse) -> None:
     )
 
 
-KIND = Kind("samples", store, resolve=resolve)
+KIND = Kind("samples", store, resolve=resolve, follows=("expression",))

@@ -10,11 +10,8 @@ def setting(warehouse: Warehouse, name: str) -> str | None:
     return warehouse.value("SELECT value FROM setting WHERE name = $name", {"name": name})
 
 
-def change_setting(warehouse: Warehouse, name: str, value: str | None) -> bool:
-    """Store a value, or None for the default. True if that changed anything."""
-    if setting(warehouse, name) == value:
-        return False
+def change_setting(warehouse: Warehouse, name: str, value: str | None) -> None:
+    """Store a value, or None for the default."""
     warehouse.execute("DELETE FROM setting WHERE name = $name", {"name": name})
     if value is not None:
         warehouse.append(Setting, pl.DataFrame({"name": [name], "value": [value]}))
-    return True

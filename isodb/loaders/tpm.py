@@ -1,7 +1,6 @@
 """Telling TPM from the counts, logarithms and faults that are often given in its place."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,7 +8,7 @@ from isodb.errors import InputError
 from isodb.files.matrices import Block
 from isodb.loaders.kind import Source
 
-_MILLION = 1e6
+MILLION = 1e6
 _ROUNDING = 0.02
 _HIGHEST_LOGARITHM = 20  # log2 of a million
 _VALUES_THAT_TELL_COUNTS = 200
@@ -17,35 +16,38 @@ _ROWS_THAT_TELL_LOGARITHMS = 500
 _VALUES_LOOKED_AT = 100_000
 
 
-@dataclass
-class _Seen:
-    sums: np.ndarray
-    rows: int = 0
-    highest: float = 0
-    positive: int = 0
-    whole: int = 0
+class Inspection:
+    """Watches a matrix go past, and refuses it if it is not TPM."""
 
+    def __init__(self, source: Source, samples: list[str]):
+        self._source, self._samples = source, samples
+        self.sums = np.zeros(len(samples))
+        self._rows = self._positive = self._whole = 0
+        self._highest = 0.0
 
-def checked(source: Source, samples: list[str], blocks: Iterator[Block]) -> Iterator[Block]:
-    """Pass the blocks on, and refuse them if they are not TPM."""
-    seen = _Seen(np.zeros(len(samples)))
-    for block in blocks:
-        refuse_negative(source, samples, block)
-        values = np.nan_to_num(block.values) if np.isnan(block.values).any() else block.values
-        seen.sums += values.sum(axis=0, dtype=np.float64)
-        seen.rows += len(values)
-        seen.highest = max(seen.highest, values.max())
-        if seen.positive < _VALUES_LOOKED_AT:
+    def of(self, blocks: Iterator[Block]) -> Iterator[Block]:
+        for block in blocks:
+            refuse_negative(self._source, self._samples, block)
+            self._take(np.fmax(block.values, 0))
+            refuse_over_a_million(self._source, self._samples, self.sums)
+            yield block
+        if self.sums.max() < MILLION * (1 - _ROUNDING):
+            self._refuse_counts_and_logarithms()
+
+    def _take(self, values: np.ndarray) -> None:
+        self.sums += values.sum(axis=0, dtype=np.float64)
+        self._rows += len(values)
+        self._highest = max(self._highest, values.max())
+        if self._positive < _VALUES_LOOKED_AT:
             positive = values[values > 0]
-            seen.positive += len(positive)
-            seen.whole += np.count_nonzero(positive % 1 == 0)
-        refuse_over_a_million(source, samples, seen.sums)
-        yield block
-    if seen.sums.max() < _MILLION * (1 - _ROUNDING):
-        if seen.positive >= _VALUES_THAT_TELL_COUNTS and 2 * seen.whole > seen.positive:
-            _doubt(source, "most values are whole numbers, as read counts are")
-        if seen.rows >= _ROWS_THAT_TELL_LOGARITHMS and 0 < seen.highest <= _HIGHEST_LOGARITHM:
-            _doubt(source, f"no value is above {seen.highest:.3g}, as with logarithms")
+            self._positive += len(positive)
+            self._whole += int(np.count_nonzero(positive % 1 == 0))
+
+    def _refuse_counts_and_logarithms(self) -> None:
+        if self._positive >= _VALUES_THAT_TELL_COUNTS and 2 * self._whole > self._positive:
+            _doubt(self._source, "most values are whole numbers, as read counts are")
+        if self._rows >= _ROWS_THAT_TELL_LOGARITHMS and 0 < self._highest <= _HIGHEST_LOGARITHM:
+            _doubt(self._source, f"no value is above {self._highest:.3g}, as with logarithms")
 
 
 def refuse_negative(source: Source, samples: list[str], block: Block) -> None:
@@ -59,7 +61,7 @@ def refuse_negative(source: Source, samples: list[str], block: Block) -> None:
 
 
 def refuse_over_a_million(source: Source, samples: list[str], sums: np.ndarray) -> None:
-    if sums.max() > _MILLION * (1 + _ROUNDING):
+    if sums.max() > MILLION * (1 + _ROUNDING):
         _doubt(source, f"sample {samples[sums.argmax()]} sums to over a million, as read counts do")
 
 

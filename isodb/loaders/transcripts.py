@@ -89,4 +89,10 @@ def store(warehouse: Warehouse, source: Source) -> None:
     next(readers, _tx2gene)(warehouse, source)
 
 
-KIND = Kind("transcripts", store, resolve=genes.resolve)
+KIND = Kind(
+    "transcripts",
+    store,
+    resolve=genes.resolve,
+    follows=("idmap", "proteins", "listed genes"),
+    resolves_when_empty=True,
+)

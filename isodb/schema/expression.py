@@ -13,8 +13,16 @@ class Sample(Base):
 
     __tablename__ = "sample"
     sample_key: Mapped[int] = column("Depends on the order of loading", key=True)
-    source_key: Mapped[int] = source_key(key=False)
     sample: Mapped[str] = column("Its name")
+
+
+class SamplePart(Base):
+    """A file's share of a sample. Files may share one if they list no transcript in common."""
+
+    __tablename__ = "sample_part"
+    source_key: Mapped[int] = source_key()
+    sample_key: Mapped[int] = column("The sample", key=True, refers="sample.sample_key")
+    tpm_sum: Mapped[float] = column("The sum of the file's values for it")
     mapping_rate: Mapped[float | None] = column("The share of reads that the quantifier mapped")
 
 
@@ -64,7 +72,9 @@ class Samples(View):
     __tablename__ = "samples"
     __query__ = """
         SELECT sample, sample_key, study, coalesce(mapping_rate, stated_rate) AS mapping_rate
-        FROM sample LEFT JOIN (
+        FROM sample JOIN (
+            SELECT sample_key, min(mapping_rate) AS mapping_rate FROM sample_part GROUP BY ALL
+        ) USING (sample_key) LEFT JOIN (
             SELECT sample, min(value) FILTER (attribute = 'study') AS study,
                 min(try_cast(value AS DOUBLE)) FILTER (attribute = 'mapping_rate') AS stated_rate
             FROM sample_attribute GROUP BY sample

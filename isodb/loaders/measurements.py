@@ -1,0 +1,155 @@
+"""Keeping samples, their rows and the running totals in step as files come and go."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from isodb.errors import InputError
+from isodb.loaders import long_tables, tpm
+from isodb.loaders.kind import Source
+from isodb.schema.expression import Sample, SamplePart
+from isodb.warehouse import Warehouse
+
+MAX_SAMPLES = 100_000
+_MOST_TPM_IN_PARTS = 1.1 * tpm.MILLION
+
+
+class NewSamples:
+    """The samples of one load. A file may add other transcripts to a sample that is there."""
+
+    def __init__(self, warehouse: Warehouse):
+        self._warehouse = warehouse
+        self._keys = dict(warehouse.query("SELECT sample, sample_key FROM sample").iter_rows())
+        self._last_key = max(self._keys.values(), default=0)
+        self._new: list[tuple[int, str]] = []
+        self._parts: list[tuple[int, int, float, float | None]] = []
+
+    def keys(self, source: Source, names: Sequence[str]) -> np.ndarray:
+        for name in names:
+            if name not in self._keys:
+                self._keys[name] = self._last_key = self._last_key + 1
+                self._new.append((self._last_key, name))
+        if len(self._keys) > MAX_SAMPLES:
+            raise InputError(source.path, f"a warehouse has a limit of {MAX_SAMPLES:,} samples.")
+        return np.array([self._keys[name] for name in names])
+
+    def add_parts(
+        self, source: Source, keys: np.ndarray, sums: np.ndarray, mapping_rate: float | None = None
+    ) -> None:
+        parts = zip(keys.tolist(), sums.tolist(), strict=True)
+        self._parts += [(source.key, key, total, mapping_rate) for key, total in parts]
+
+    def store(self, sources: list[Source]) -> None:
+        """Once the sources' rows are in `expression`."""
+        warehouse = self._warehouse
+        for table, rows in ((Sample, self._new), (SamplePart, self._parts)):
+            names = table.__table__.columns.keys()
+            warehouse.append(
+                table, pl.DataFrame(rows, names, orient="row", infer_schema_length=None)
+            )
+        _gather_parts(warehouse, [source.key for source in sources], sources)
+        _refuse_overlaps(warehouse)
+        _sum_copies(warehouse)
+        _add_to_totals(warehouse, sign=1)
+
+
+def forget(warehouse: Warehouse, source_keys: list[int]) -> None:
+    _gather_parts(warehouse, source_keys, [])
+    _add_to_totals(warehouse, sign=-1)
+    warehouse.execute(f"""
+        DELETE FROM expression WHERE {_chosen_rows(warehouse)};
+        DELETE FROM sample WHERE sample_key IN (SELECT sample_key FROM part WHERE whole)
+    """)
+    long_tables.forget_id_lists(warehouse, source_keys)
+
+
+def _gather_parts(warehouse: Warehouse, chosen: list[int], unrecorded: list[Source]) -> None:
+    """Fill `part` with all parts of the chosen sources' samples; `whole` if all are chosen."""
+    files = pl.DataFrame(
+        [(source.key, source.id_list, str(source.path)) for source in unrecorded],
+        {"source_key": pl.Int64, "id_list": pl.String, "path": pl.String},
+        orient="row",
+    )
+    warehouse.execute(
+        """
+        CREATE OR REPLACE TEMP TABLE part AS
+        SELECT *, source_key IN (FROM chosen) AS chosen,
+            bool_and(source_key IN (FROM chosen)) OVER (PARTITION BY sample_key) AS whole
+        FROM sample_part JOIN sample USING (sample_key)
+        JOIN (SELECT source_key, id_list, path FROM source UNION ALL FROM files) USING (source_key)
+        WHERE sample_key IN (SELECT sample_key FROM sample_part SEMI JOIN chosen USING (source_key))
+        """,
+        files=files,
+        chosen=pl.DataFrame({"source_key": chosen}),
+    )
+
+
+def _their_samples(warehouse: Warehouse) -> str:
+    """A condition that lets a scan skip the other samples' row groups."""
+    low, high = warehouse.query("SELECT min(sample_key), max(sample_key) FROM part").row(0)
+    return f"sample_key BETWEEN {low} AND {high} AND sample_key IN (SELECT sample_key FROM part)"
+
+
+def _chosen_rows(warehouse: Warehouse) -> str:
+    """The condition on `expression` for the rows of the chosen sources."""
+    if warehouse.value("SELECT bool_and(whole) FROM part"):
+        return _their_samples(warehouse)
+    return f"""{_their_samples(warehouse)} AND NOT EXISTS (
+        FROM part JOIN listed_transcript USING (id_list) JOIN transcript_name USING (transcript_id)
+        WHERE NOT chosen AND part.sample_key = expression.sample_key
+            AND transcript_name.transcript_key = expression.transcript_key
+    )"""
+
+
+def _refuse_overlaps(warehouse: Warehouse) -> None:
+    clashes = warehouse.query(f"""
+        WITH pair AS (
+            SELECT sample, old.path AS old_path, new.path, old.id_list AS old_list, new.id_list,
+                sum(tpm_sum) > {_MOST_TPM_IN_PARTS} AS overfull
+            FROM (SELECT * EXCLUDE tpm_sum FROM part) AS old
+            JOIN (SELECT * EXCLUDE tpm_sum FROM part WHERE chosen) AS new USING (sample)
+            JOIN part USING (sample) WHERE old.source_key < new.source_key GROUP BY ALL
+        ), overlap AS (
+            SELECT DISTINCT old_list, lists.id_list
+            FROM (SELECT DISTINCT old_list, id_list FROM pair) AS lists
+            JOIN listed_transcript AS new USING (id_list)
+            JOIN listed_transcript AS old USING (transcript_id) WHERE old.id_list = old_list
+        )
+        SELECT path, sample, old_path FROM pair
+        WHERE overfull OR (old_list, id_list) IN (SELECT (old_list, id_list) FROM overlap)
+        ORDER BY ALL LIMIT 1
+    """)
+    for path, sample, old_path in clashes.iter_rows():
+        problem = f"there is already a sample {sample}, from {old_path}."
+        raise InputError(path, f"{problem} Rename one, or `isodb remove` that file.")
+
+
+def _sum_copies(warehouse: Warehouse) -> None:
+    copied = """
+        SELECT transcript_key FROM listed_transcript JOIN transcript_name USING (transcript_id)
+        WHERE rows > 1 AND id_list IN (SELECT id_list FROM part WHERE chosen)
+    """
+    if warehouse.value(f"SELECT count(*) FROM ({copied})"):
+        copies = f"expression WHERE {_their_samples(warehouse)} AND transcript_key IN ({copied})"
+        warehouse.execute(f"""
+            CREATE OR REPLACE TEMP TABLE summed AS
+            SELECT transcript_key, sample_key, sum(tpm) AS tpm FROM {copies} GROUP BY ALL;
+            DELETE FROM {copies};
+            INSERT INTO expression BY NAME FROM summed ORDER BY sample_key, transcript_key
+        """)
+
+
+def _add_to_totals(warehouse: Warehouse, *, sign: int) -> None:
+    warehouse.execute(f"""
+        CREATE OR REPLACE TEMP TABLE total AS
+        SELECT transcript_key, sum(COLUMNS(* EXCLUDE transcript_key)) FROM (
+            FROM expression_total
+            UNION ALL BY NAME
+            SELECT transcript_key, {sign} * sum((tpm::DOUBLE * 1e6)::BIGINT) AS micro_tpm,
+                {sign} * count(*) AS n_measured, {sign} * sum((tpm >= 1)::INTEGER) AS n_expressed
+            FROM expression WHERE {_chosen_rows(warehouse)} GROUP BY transcript_key
+        ) GROUP BY transcript_key HAVING sum(n_measured) > 0;
+        DELETE FROM expression_total;
+        INSERT INTO expression_total FROM total
+    """)

@@ -1,0 +1,46 @@
+"""Stopping a command at a chosen moment, as a kill, a Ctrl-C or a full disk would."""
+
+import subprocess
+import sys
+
+from isodb.schema.base import tables
+from isodb.warehouse import reading
+
+MISHAPS = ["kill", "interrupt", "full disk"]
+
+_COMMAND = """
+import os, resource, signal, sys
+from isodb import cli, warehouse
+
+mishap, table = sys.argv.pop(1), sys.argv.pop(1)
+append = warehouse.Warehouse.append
+
+def append_and_fail(self, model, rows):
+    append(self, model, rows)
+    if model.__tablename__ != table:
+        return
+    if mishap == "full disk":
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200))
+    else:
+        os.kill(os.getpid(), signal.SIGKILL if mishap == "kill" else signal.SIGINT)
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+warehouse.Warehouse.append = append_and_fail
+cli.main()
+"""
+
+
+def crash(mishap, *arguments, after):
+    """Run `isodb ARGUMENTS`, with the mishap striking once rows are added to the table `after`."""
+    command = [sys.executable, "-c", _COMMAND, mishap, after, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
+def fingerprint(db):
+    """The count and a hash of the rows of every table."""
+    with reading(db) as warehouse:
+        return {
+            name: warehouse.query(f"SELECT count(*), bit_xor(hash(t)) FROM {name} AS t").row(0)
+            for name in (table.__tablename__ for table in tables())
+        }
