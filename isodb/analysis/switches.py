@@ -77,6 +77,14 @@ def _between_groups(
 
 _DESCRIBED = """
     WITH scored AS (FROM scored_isoforms WHERE run = $run),
+    coding AS (
+        SELECT transcript_id,
+            list_sort(list([greatest(exon_start, cds_start), least(exon_end, cds_end)])) AS cds
+        FROM exons JOIN isoforms USING (transcript_id)
+        WHERE exon_end > cds_start AND exon_start < cds_end
+            AND transcript_id IN (SELECT unnest([from_isoform, to_isoform]) FROM pairs)
+        GROUP BY transcript_id
+    ),
     counts AS (
         SELECT from_isoform, to_isoform, count_if(change = 'lost') AS lost,
             count_if(change = 'gained') AS gained
@@ -88,11 +96,14 @@ _DESCRIBED = """
         if(old.complete AND new.complete, coalesce(gained, 0), NULL) AS gained,
         nullif(concat_ws('; ',
             'from: ' || if(old.run IS NULL, 'not scored', old.caution),
-            'to: ' || if(new.run IS NULL, 'not scored', new.caution)
+            'to: ' || if(new.run IS NULL, 'not scored', new.caution),
+            if(old_coding.cds = new_coding.cds, 'same protein', NULL)
         ), '') AS caution
     FROM pairs LEFT JOIN counts USING (from_isoform, to_isoform)
     LEFT JOIN scored AS old ON old.transcript_id = from_isoform
     LEFT JOIN scored AS new ON new.transcript_id = to_isoform
+    LEFT JOIN coding AS old_coding ON old_coding.transcript_id = from_isoform
+    LEFT JOIN coding AS new_coding ON new_coding.transcript_id = to_isoform
     LEFT JOIN isoforms ON isoforms.transcript_id = from_isoform
     ORDER BY rank
 """

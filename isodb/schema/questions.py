@@ -4,6 +4,12 @@ from sqlalchemy.orm import Mapped
 
 from isodb.schema.base import View, column, real
 
+# On two rows of run_score. The relative score is implied, but lets the scan drop most rows.
+DIFFER = """
+    has.call IN (1, 3) AND (lacks.call = 2 OR lacks.call = 0 AND lacks.relative_score < 0.5)
+    AND (has.call = 1 OR lacks.score < has.score / 2)
+"""
+
 
 class ScoredIsoforms(View):
     """The isoforms that each run scored, with any reason to distrust their calls."""
@@ -40,7 +46,7 @@ class FunctionDifferences(View):
     """
 
     __tablename__ = "function_differences"
-    __query__ = """
+    __query__ = f"""
         SELECT run.name AS run, one.gene_id, one.symbol, go_id, term, branch, has.gene_annotated,
             one.transcript_id AS with_isoform, has.score AS with_score,
             other.transcript_id AS without_isoform, lacks.score AS without_score
@@ -52,9 +58,7 @@ class FunctionDifferences(View):
         JOIN run_score AS has ON has.run_key = run.run_key
             AND has.isoform_index = one.isoform_index AND has.term_index = lacks.term_index
         JOIN run_term ON run_term.run_key = run.run_key AND run_term.term_index = has.term_index
-        WHERE one.complete AND other.complete AND has.call IN (1, 3)
-            AND (lacks.call = 2 OR lacks.call = 0 AND lacks.relative_score < 0.5)
-            AND (has.call = 1 OR lacks.score < has.score / 2)
+        WHERE one.complete AND other.complete AND {DIFFER}
     """
     run: Mapped[str] = column("The run's name", key=True)
     gene_id: Mapped[str] = column("The gene")

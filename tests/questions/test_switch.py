@@ -31,6 +31,18 @@ def test_losses_and_gains(db):
     assert sorted(every) == [("lost", h.DEATH), ("lost", h.APOPTOSIS)]
 
 
+def test_the_view_holds_the_same_differences(db):
+    rows = isodb.sql("SELECT with_isoform, without_isoform, go_id FROM function_differences", db=db)
+    assert set(rows.rows()) == {
+        (h.LONG, h.SHORT, h.DEATH),
+        (h.LONG, h.SHORT, h.APOPTOSIS),
+        (h.LONG, h.FAINT, h.APOPTOSIS),
+        (h.FAINT, h.SHORT, h.DEATH),
+        (h.PUMP_A, h.PUMP_B, h.ION_TRANSPORT),
+        (h.PUMP_B, h.PUMP_A, h.KINASE),
+    }
+
+
 def test_each_change_has_its_scores_and_accuracy(db):
     rows = isodb.switch([(h.PUMP_A, h.PUMP_B)], db=db).changes
     assert rows.select("change", "gene_annotated", "from_score", "to_score", "auc").rows() == [
@@ -46,6 +58,20 @@ def test_fragments_are_not_judged_and_faint_isoforms_are_flagged(db):
         (0, 1, "from: weakly expressed"),
     ]
     assert found.changes["from_isoform"].to_list() == [h.FAINT]
+
+
+def test_a_switch_of_untranslated_ends_is_flagged(own_db, tmp_path):
+    exons = {h.LONG: (0, 400), h.SHORT: (5, 400), h.FAINT: (0, 500)}
+    (tmp_path / "models.genePred").write_text(
+        "".join(
+            f"{name}\tchr1\t+\t{first}\t900\t10\t820\t3\t"
+            f"{first},{middle},800,\t100,{middle + 60},900,\n"
+            for name, (first, middle) in exons.items()
+        )
+    )
+    h.invoke("load", "--transcripts", tmp_path / "models.genePred", "--db", own_db)
+    found = isodb.switch([(h.LONG, h.SHORT), (h.LONG, h.FAINT)], db=own_db)
+    assert found.pairs["caution"].to_list() == ["same protein", "to: weakly expressed"]
 
 
 @pytest.mark.parametrize(
