@@ -4,7 +4,7 @@ import polars as pl
 
 from isodb.errors import InputError
 from isodb.files.grids import grid
-from isodb.files.tables import ROWS_ABOVE_HEADER, Column, read_table, refuse_rows
+from isodb.files.tables import ROWS_ABOVE_HEADER, Column, read_table, refuse_rows, whole_numbers
 from isodb.files.text import FilePath
 from isodb.identifiers import canonical_chromosome
 from isodb.site_features import FEATURES, impossibility
@@ -42,8 +42,8 @@ def read_queries(path: FilePath) -> pl.DataFrame:
     if names([_POSITION]):
         return _with_coordinates(path, read_table(path, [_POSITION]))
     if names(_INTERVAL) == len(_INTERVAL):
-        rows = read_table(path, _INTERVAL)
-        position = pl.concat_str(pl.exclude("line").str.strip_suffix(".0"), separator=":")
+        rows = whole_numbers(path, read_table(path, _INTERVAL), "start", "end")
+        position = pl.concat_str(pl.exclude("line"), separator=":", ignore_nulls=True)
         return _with_coordinates(path, rows.select("line", position=position))
     if len(top[-1]) == len(FEATURES) + 1:
         return read_feature_table(path)

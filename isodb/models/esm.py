@@ -16,7 +16,7 @@ from isodb.models.protocol import Array
 LONGEST_PIECE = 1022
 CONTEXT = 64
 STANDARD_RESIDUES = "ACDEFGHIKLMNPQRSTVWY"
-_TOKENS_A_BATCH = {"cpu": 2048, "cuda": 131_072}
+_TOKENS_A_BATCH = {"cpu": 512, "cuda": 65_536}  # A CPU is fastest within its cache.
 
 
 class Passage(NamedTuple):

@@ -77,7 +77,8 @@ class TCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             return self._damp(dsymv(1.0, kernel.T, spread - spread.mean()), gap)
 
         operator = LinearOperator(kernel.shape, symmetric_form, dtype=float)
-        _, vectors = eigsh(operator, self.n_components, which="LA", v0=rng.normal(size=len(X)))
+        start = rng.normal(size=len(X))
+        _, vectors = eigsh(operator, self.n_components, which="LA", v0=start, tol=1e-10)
         weights = self._damp(vectors[:, ::-1], gap)
         return X.copy(), weights / np.linalg.norm(weights, axis=0)
 

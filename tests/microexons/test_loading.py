@@ -67,7 +67,7 @@ def test_impossible_rows_are_refused(genome_files, tmp_path, change, message):
         "# two exons\nexon\nchr1:10:19 first\nchrX:5:8 second\n",
         'track name="my exons"\nchr1\t10\t19\ta\t0\t+\nchrX\t5\t8\tb\t0\t-\n',
         "1 10 19\r\nX 5 8\r\n",
-        "name;chrom;chromStart;chromEnd\na;chr1;10;19\nb;chrX;5;8\n",
+        "name;chrom;chromStart;chromEnd\na;chr1;1e+01;19\nb;chrX;5;8\n",
         "#chrom\tstart\tend\nchr1\t10\t19\nchrX\t5\t8\n",
     ],
 )

@@ -118,6 +118,8 @@ def _from_coordinates(
     if structure:
         residues = read_residues(structure)
         places = measurement.prefer_predicted(places, residues)
+        if not places["structure_id"].count():
+            note(f"{structure} has no id of a transcript or protein that holds these microexons.")
     length = pl.col("site_end") - pl.col("site_start")
     sites = placed(sites, places).with_columns(
         **dict.fromkeys(FEATURES, pl.lit(None, pl.Float64))

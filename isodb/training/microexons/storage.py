@@ -67,9 +67,10 @@ def store_run(
         "features": {domain: rows.to_numpy() for domain, rows in features.items()},
     }
     weights = pl.DataFrame({"part": list(parts), "content": map(as_safetensors, parts.values())})
+    tables: Results = {**results, MicroexonWeights: weights}
     with writing(db, wait=True) as warehouse:
         name = free_name(warehouse, name, "microexons")
-        for table, rows in [*results.items(), (MicroexonWeights, weights)]:
+        for table, rows in tables.items():
             if rows.height:
                 warehouse.append(table, rows.with_columns(microexon_run=pl.lit(name)))
         row = {
