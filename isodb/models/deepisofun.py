@@ -25,7 +25,7 @@ class DeepIsoFun(ProfileMethod):
     paper_protocol: bool = False
     """Train the gene domain on held-out genes too, as the paper does."""
     optimizer: str = "adam"
-    steps: int = 300
+    steps: int = 200
 
     def __post_init__(self) -> None:
         if self.optimizer not in _OPTIMIZERS:
@@ -83,7 +83,8 @@ class DeepIsoFun(ProfileMethod):
         if self.optimizer == "sgd":
             sgd = torch.optim.SGD(networks.parameters(), lr=1e-3, momentum=0.9, fused=True)
             return sgd, schedules.StepLR(sgd, step_size=1 + self.steps // 3, gamma=0.5)
-        adam = torch.optim.Adam(networks.parameters(), lr=2e-3, fused=True)
+        # With the usual momentum, the encoder and the domain head chase each other in circles.
+        adam = torch.optim.Adam(networks.parameters(), lr=2e-3, betas=(0.5, 0.99), fused=True)
         return adam, schedules.LinearLR(adam, 1, 0, total_iters=self.steps)
 
 

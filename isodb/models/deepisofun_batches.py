@@ -10,8 +10,6 @@ from isodb.errors import IsodbError
 from isodb.models.protocol import Array, Task
 
 BATCH = 200
-_NOISE = 0.7
-"""Added to profiles, whose mean variance is 1, so that a few positives are not learnt by heart."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +41,8 @@ class Batches:
         self._slots = max(BATCH, self._sizes[bagged].max())
         rows = np.vstack([task.inputs["isoforms"], task.inputs["genes"]])
         self._rows = torch.as_tensor(rows).to(task.device, dtype)
+        positives = labels[:, task.training | all_genes].sum(axis=1)
+        self._noise = self._tensor(_noise_level(positives)).to(dtype)[:, None, None]
 
     def draw(self) -> Batch:
         genes = self._gene_classes.draw(BATCH, self._random)
@@ -51,7 +51,9 @@ class Batches:
         rows = np.hstack([self._bags[-1] + genes, isoforms])
         noise = self._random.standard_normal((rows.shape[1], self._rows.shape[1]), np.float32)
         return Batch(
-            rows=self._rows[self._tensor(rows)].add_(self._tensor(noise), alpha=_NOISE),
+            rows=self._rows[self._tensor(rows)].addcmul_(
+                self._noise, self._tensor(noise).to(self._rows)
+            ),
             bag=self._tensor(bag),
             gene_weights=self._tensor(self._gene_classes.weights(np.ones(genes.shape, bool))),
             bag_weights=self._tensor(self._bag_classes.weights(whole)),
@@ -67,6 +69,12 @@ class Batches:
 
     def _tensor(self, values: Array) -> Tensor:
         return torch.as_tensor(values, device=self._rows.device)
+
+
+def _noise_level(positives: Array) -> Array:
+    """For profiles whose mean variance is 1. The fewer a term's genes, the sooner they would be
+    learnt by heart."""
+    return np.sqrt(0.25 + 100 / np.maximum(positives, 25))
 
 
 class _Classes:

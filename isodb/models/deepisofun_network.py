@@ -9,7 +9,7 @@ from isodb.models.deepisofun_batches import BATCH, Batch
 from isodb.models.hardware import fast_dtype
 
 _HIDDEN, _ENCODED, _CRITIC = 600, 200, 300
-_DOMAIN_WEIGHT = 0.1
+_DOMAIN_WEIGHT = 0.3
 _ROWS_AT_ONCE = 1024
 
 

@@ -8,7 +8,7 @@ import polars as pl
 from isodb.stored_runs import StoredRun
 from isodb.warehouse import Warehouse
 
-_MOST_GENES = 1000
+_MOST_GENES = 2000
 _MOST_ISOFORMS = 12
 _WIDTH = 1000
 _INTRON_BASES = 30

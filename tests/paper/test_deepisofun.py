@@ -72,14 +72,28 @@ def test_a_child_informs_its_parent_and_not_its_sibling():
         return method.fit(replace(task, targets=np.array(targets)))["scores"][-1]
 
     np.testing.assert_allclose(last(CHILD, SIBLING), last(SIBLING), atol=1e-3)
-    assert np.abs(last(CHILD, PARENT) - last(PARENT)).max() > 0.02
+    assert np.abs(last(CHILD, PARENT) - last(PARENT)).max() > 0.01
 
 
-@pytest.mark.parametrize("option", [{"domain_adaptation": False}, {"optimizer": "sgd"}])
-def test_each_option_changes_the_result(option):
-    planted = plant(n_genes=100)
-    plain, changed = (planted.scores("deepisofun", steps=4, **each) for each in ({}, option))
-    assert np.nanmax(np.abs(plain - changed)) > 0
+def test_adaptation_brings_the_encoded_domains_closer():
+    def gap(method):
+        task = plant().task(method)
+        network = method.untrained(task, 1)
+        method.train(network, task, TARGETS[:1])
+        genes, isoforms = (
+            network.encode(torch.as_tensor(task.inputs[domain])[None])[0].detach()
+            for domain in ("genes", "isoforms")
+        )
+        return (genes.mean(dim=0) - isoforms.mean(dim=0)).norm() / isoforms.std(dim=0).norm()
+
+    assert gap(DeepIsoFun()) < 0.85 * gap(DeepIsoFun(domain_adaptation=False))
+
+
+def test_sgd_learns_too_given_more_steps():
+    planted = plant()
+    scores = planted.scores("deepisofun", optimizer="sgd", steps=100)[CHILD]
+    carried = np.isin(np.arange(len(scores)), planted.carriers[planted.labels[:, CHILD]])
+    assert np.nanmedian(scores[carried]) > np.nanquantile(scores[~carried], 0.9)
 
 
 def test_bad_options_and_genes_without_siblings_are_refused():

@@ -24,7 +24,7 @@ if (search) {
     for (const gene of genes) gene.hidden = !shown.has(gene);
     if (matches.length === 1) matches[0].open = true;
     more.hidden = matches.length <= limit;
-    document.getElementById("count").textContent = `Showing ${shown.size} of ${matches.length}`;
+    document.getElementById("count").textContent = `Showing ${shown.size} of ${matches.length.toLocaleString("en")}`;
   };
 
   search.addEventListener("input", () => {
