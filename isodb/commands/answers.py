@@ -31,7 +31,10 @@ def show_gene(profile: "GeneProfile", row_format: RowFormat, top: int | None) ->
     title = f"{symbol or gene_id} (gene {gene_id}), run {profile.run}"
     show(_filled(numbered.drop("gene_id", "symbol", "complete")), row_format, title=title)
     if differences.is_empty():
-        return note("\nThe run finds no term that its complete isoforms differ on.")
+        return note(
+            "\nThe run finds no term that its complete isoforms differ on. "
+            "The view isoform_functions has the scores."
+        )
     grid = _side_by_side(numbered.filter("complete"), differences)
     _show_first(grid, top, "Terms that the complete isoforms differ on, with each one's score")
     go_id = differences["go_id"][0]
