@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -12,7 +13,7 @@ from isodb.errors import InputError
 from isodb.files import text
 from isodb.files.text import FilePath
 
-_ROWS = {"line": pl.UInt32, "cells": pl.List(pl.String)}
+_ROWS = {"line": pl.UInt32(), "cells": pl.List(pl.String)}
 _LINES_THAT_DECIDE = 60
 
 
@@ -63,10 +64,7 @@ def _workbook(path: FilePath) -> pl.DataFrame:
 
     with unreadable_as(path, "a workbook", fastexcel.FastExcelError):
         book = fastexcel.read_excel(text.existing(path))
-        sheets = {
-            name: book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
-            for name in book.sheet_names
-        }
+        sheets = {name: _sheet(book, name) for name in book.sheet_names}
     tables = [name for name, sheet in sheets.items() if min(sheet.shape) > 1]
     if len(tables) > 1:
         names = " and ".join(map(repr, tables))
@@ -77,6 +75,17 @@ def _workbook(path: FilePath) -> pl.DataFrame:
     return sheet
 
 
+def _sheet(book: Any, name: str) -> pl.DataFrame:
+    """A formula's error would otherwise pass for an empty cell."""
+    sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+    batch, faults = sheet.to_arrow_with_errors()
+    cells = pl.DataFrame(batch)
+    for fault in faults.errors if faults else []:
+        if "Error(" in fault.detail and "Error(NA)" not in fault.detail:
+            cells[fault.offset_position] = "#ERROR!"
+    return cells
+
+
 def _delimited(path: FilePath) -> Iterator[pl.DataFrame]:
     separator = _separator(path)
     for frame in text.lines(path):
@@ -85,10 +94,20 @@ def _delimited(path: FilePath) -> Iterator[pl.DataFrame]:
         else:
             rows = _filled(frame, pl.col("text"))
             rows = rows.select("line", cells=pl.col("text").str.split(separator))
-        if separator == ";":  # Where semicolons separate cells, a comma is the decimal point.
-            point = pl.element().str.replace(r"^(\s*-?\d+),(\d+(?:[eE][-+]?\d+)?\s*)$", "$1.$2")
-            rows = rows.with_columns(pl.col("cells").list.eval(point))
-        yield rows
+        yield _with_decimal_points(path, rows) if separator == ";" else rows
+
+
+def _with_decimal_points(path: FilePath, rows: pl.DataFrame) -> pl.DataFrame:
+    """Where semicolons separate cells, a comma is the decimal point."""
+    point = pl.element().str.replace(r"^(\s*-?\d+),(\d+(?:[eE][-+]?\d+)?\s*)$", "$1.$2")
+    changed = rows.with_columns(pl.col("cells").list.eval(point))
+    grouped = pl.element().str.extract(r"^\s*(-?[1-9]\d{0,2}\.\d{3})\s*$").drop_nulls()
+    unclear = rows.select("line", pl.col("cells").list.slice(1).list.eval(grouped).list.first())
+    if not changed.equals(rows):
+        for line, value in unclear.drop_nulls().iter_rows():
+            problem = f"the point in {value} may mark thousands, as other numbers have commas."
+            raise InputError(path, f"{problem} Save it without thousands separators.", line=line)
+    return changed
 
 
 def _unquoted(path: FilePath, frame: pl.DataFrame, separator: str) -> pl.DataFrame:
@@ -110,8 +129,6 @@ def _unquoted(path: FilePath, frame: pl.DataFrame, separator: str) -> pl.DataFra
 def _separator(path: FilePath) -> str:
     """The separator that splits the most lines into the same number of cells."""
     texts = [each.strip(" ") for each in text.head(path) if each.strip()]
-    if any("\r" in each.rstrip() for each in texts):
-        raise InputError(path, "lines end as on old Macs. Save it as CSV UTF-8.")
     sample = [each for each in texts if not each.startswith("#")][:_LINES_THAT_DECIDE]
 
     def agreement(separator: str) -> float:

@@ -63,7 +63,13 @@ def read_table(
         spare = {at: name for at, name in enumerate(header) if name and at not in places.values()}
         refuse_repeated_names(path, [*places, *spare.values()])
         places |= {name if name != "line" else "line_": at for at, name in spare.items()}
-    return body.select("line", *(cell(at).alias(name) for name, at in places.items()))
+    table = body.select("line", *(cell(at).alias(name) for name, at in places.items()))
+    return table.with_columns(_without_point_zero(table[column.name]) for column in columns)
+
+
+def _without_point_zero(cells: pl.Series) -> pl.Series:
+    """pandas writes a column of Entrez ids that has a gap as 101.0, 102.0 and so on."""
+    return cells.str.strip_suffix(".0") if cells.str.contains(r"^\d+\.0$").all() else cells
 
 
 def cell(position: int | None) -> pl.Expr:

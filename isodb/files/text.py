@@ -78,10 +78,12 @@ def lines(path: FilePath, size: int = BLOCK_BYTES) -> Iterator[pl.DataFrame]:
     """Frames of `line`, counted from 1, and `text`."""
     first = 1
     for block in blocks(path, size):
+        block = block if b"\n" in block else block.replace(b"\r", b"\n")  # Excel for the Mac
         try:
             frame = pl.read_lines(block, name="text", row_index_name="line", row_index_offset=first)
         except pl.exceptions.ComputeError as error:
-            raise InputError(path, "this is not UTF-8 text. Save it as UTF-8.") from error
+            problem = "this is not UTF-8 text. Save it as UTF-8; if it is gzipped, name it .gz."
+            raise InputError(path, problem) from error
         first += frame.height
         yield frame
 
@@ -103,7 +105,13 @@ def is_web_page(opening: str) -> bool:
 
 
 def first_data_line(path: FilePath) -> str:
-    return next((line for line in head(path) if line.strip() and line[0] not in "#!"), "")
+    """Past any comments, of which a GFF3 may have thousands."""
+    head(path)
+    found = (
+        frame["text"].filter(frame["text"].str.contains(r"^\s*[^\s#!]"))
+        for frame in lines(path, HEAD_BYTES)
+    )
+    return next((texts[0] for texts in found if len(texts)), "")
 
 
 def records(path: FilePath, comment: str = "#") -> Iterator[pl.DataFrame]:

@@ -66,6 +66,7 @@ def plan(warehouse: Warehouse, kind: Kind, sources: list[Source], *, replace: bo
             todo.unchanged.append(by_slot[source.slot]["source_key"])
         elif source.sha256 in by_bytes and not source.is_sample:
             todo.unchanged.append(by_bytes[source.sha256])
+            _follow_move(warehouse, by_bytes[source.sha256], source)
         else:
             by_bytes[source.sha256] = source.key
             todo.new.append(source)
@@ -73,6 +74,17 @@ def plan(warehouse: Warehouse, kind: Kind, sources: list[Source], *, replace: bo
                 other = by_name[source.name]
                 note(f"{source.path} adds to {other}. If it supersedes that, `isodb remove` it.")
     return todo
+
+
+def _follow_move(warehouse: Warehouse, source_key: int, source: Source) -> None:
+    """A study's folder may be moved; a later change to its file must still be seen as one."""
+    warehouse.execute(
+        """
+        UPDATE source SET path = $path, slot = $path
+        WHERE source_key = $key AND name = $name AND slot = path
+        """,
+        {"path": str(source.path), "key": source_key, "name": source.name},
+    )
 
 
 def _changed(source: Source, old_path: str | None) -> str:

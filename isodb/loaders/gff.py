@@ -47,27 +47,30 @@ def features(path: Path) -> Iterator[pl.DataFrame]:
 
 def read(source: Source) -> pl.DataFrame:
     """Placements, as `store_models` takes them."""
-    is_gff3 = bool(re.match(r"\w+=", text.first_data_line(source.path).split("\t")[8]))
+    attributes = text.first_data_line(source.path).split("\t")[8]
+    is_gff3 = bool(re.match(r"\w+=|\.?$", attributes))
     source.format = f"{'GFF3' if is_gff3 else 'GTF'}, counted in transcripts"
-    parts, facts = [], []
+    parts, facts, orphans = [], [], list[int]()
     for frame in features(source.path):
-        rows = _gff3_keys(frame) if is_gff3 else _gtf_keys(source, frame)
+        rows = _gff3_keys(frame) if is_gff3 else _gtf_keys(frame)
+        orphans += rows.filter(_IS_PART, pl.col("key").is_null())["line"].to_list()
+        rows = rows.drop_nulls("key")
         located = whole_numbers(source.path, rows.filter(_IS_PART), "start", "end")
         backwards = pl.col("start").fill_null(1) > pl.col("end").fill_null(0)
         refuse_rows(source.path, located, backwards, "the feature ends before it starts.")
         parts.append(located.select(*_PLACEMENT, "type", pl.col("start") - 1, "end", "phase"))
         facts.append(_facts(rows.unique(["key", "type"], keep="first"), is_gff3=is_gff3))
+    source.note("lines of exons or CDS that name no transcript are left out", pl.Series(orphans))
     placements = _placements(pl.concat(parts))
     if placements.is_empty():
-        raise InputError(source.path, "no transcript has exons. Give a file of gene models.")
+        raise InputError(source.path, "no exon names a transcript. Give a file of gene models.")
     return placements.join(_transcripts(pl.concat(facts)), on="key")
 
 
-def _gtf_keys(source: Source, rows: pl.DataFrame) -> pl.DataFrame:
-    rows = rows.with_columns(key=gtf_attribute("transcript_id"), parent=pl.lit(None, pl.String))
-    lacking = (pl.col("type") == "exon") & pl.col("key").is_null()
-    refuse_rows(source.path, rows, lacking, "the exon has no transcript_id. Add one.")
-    return rows.drop_nulls("key")
+def _gtf_keys(rows: pl.DataFrame) -> pl.DataFrame:
+    """Old RefSeq files give one made-up id to all gene segments."""
+    key = gtf_attribute("transcript_id").replace("unknown_transcript_1", None)
+    return rows.with_columns(key=key, parent=pl.lit(None, pl.String))
 
 
 def _gff3_keys(rows: pl.DataFrame) -> pl.DataFrame:
@@ -75,7 +78,7 @@ def _gff3_keys(rows: pl.DataFrame) -> pl.DataFrame:
     parent = _gff3_attribute("Parent")
     key = pl.when(_IS_PART).then(parent).otherwise(_gff3_attribute("ID"))
     rows = rows.with_columns(key=key.str.split(","), parent=pl.when(~_IS_PART).then(parent))
-    return rows.drop_nulls("key").explode("key")
+    return rows.explode("key")
 
 
 def _facts(rows: pl.DataFrame, *, is_gff3: bool) -> pl.DataFrame:

@@ -36,6 +36,8 @@ def ahead(items: Iterator[T]) -> Iterator[T]:
 def row_keys(warehouse: Warehouse, source: Source, rows: pl.DataFrame) -> np.ndarray:
     lacking = pl.col("transcript_id").is_null()
     refuse_rows(source.path, rows, lacking, "the row names no transcript. Name it or remove it.")
+    is_total = pl.col("transcript_id").str.contains(r"(?i)^(?:grand )?(?:totals?|sum):?$")
+    refuse_rows(source.path, rows, is_total, "this is a row of totals. Remove it.")
     ids = rows.select(canonical_id(pl.col("transcript_id"))).to_series()
     return transcript_keys(warehouse, ids).to_numpy()
 

@@ -46,7 +46,7 @@ def read_manifest(path: text.FilePath) -> dict[str, Any]:
     return options
 
 
-def _paths(manifest: Path, key: str, value: object) -> list[Path]:
+def _paths(manifest: Path, key: str, value: Any) -> list[Path]:
     paths = value if isinstance(value, list) else [value]
     if not all(isinstance(each, str) and each for each in paths):
         raise InputError(manifest, f"{key} takes a path in quotes, or a list of them.")

@@ -148,7 +148,7 @@ def _aliases(stanzas: Stanzas, current: set[str]) -> pl.DataFrame:
         onward = set(leads_to.get(go_id, [])) - passed
         return {found for each in onward for found in meanings(each, passed | {go_id})}
 
-    meant = [sorted(meanings(alias, frozenset())) or [None] for alias in leads_to]
+    meant = [sorted(meanings(alias, frozenset())) or None for alias in leads_to]
     schema = {"alias": pl.String(), "go_id": pl.List(pl.String)}
     return pl.DataFrame({"alias": list(leads_to), "go_id": meant}, schema=schema).explode("go_id")
 

@@ -142,7 +142,8 @@ def test_truncated_files(bench):
     )
 
 
-def test_a_repeated_id(bench):
+def test_a_repeated_id_and_a_row_of_totals(bench):
+    bench.refuses("line 3: this is a row of totals", expression="tx,a\nT1,1\nTotal,1\n")
     bench.refuses("line 3: T1 is listed twice", expression="tx,a\nT1,1\nT1,2\n")
     twice = kallisto(T1=1) + "T1\t9\t9\t9\t2\n"
     bench.refuses("liver.*T1 is listed twice", expression=bench.file("liver/abundance.tsv", twice))

@@ -89,6 +89,8 @@ def test_removing_sources_is_as_if_they_had_never_come(bench, empty_db):
 def test_a_changed_file_needs_replace(bench):
     path = bench.file("labels.tsv", f"1\t{B}\n")
     bench.load(ontology=OBO, transcripts=TX2GENE, annotations=path)
+    path = bench.file("moved/labels.tsv", path.read_text())
+    bench.load(annotations=path)
     path.write_text(f"2\t{C}\n")
     bench.refuses("has changed since it was loaded. Add --replace", annotations=path)
     bench.refuses("the ontology is already loaded", ontology=OBO + "\n")

@@ -4,6 +4,7 @@ import re
 
 import polars as pl
 import pytest
+import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -102,6 +103,7 @@ def test_a_matrix_reads_the_same_however_it_was_saved(write, rows, first, names,
         "GENEID\nT1 G1\nT2 G2\n",
         "V1\tV2\n1\tT1\tG1\n2\tT2\tG2\n",
         "# made by hand\n#transcript_id,gene_id\nT1,G1\n# a remark\nT2,G2",
+        "tx,gene\rT1,G1\rT2,G2\r",
         "sep=;\ntx;gene;\nT1;G1;\nT2;G2;\n",
     ],
 )
@@ -136,6 +138,21 @@ def test_workbooks_and_parquet(tmp_path):
         assert numbers(path) == (["a"], [("12.1", 0.5), ("12.10", 2)])
 
 
+def test_a_formulas_error_is_not_an_empty_cell(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+        book.add_worksheet("Notes").write("A1", "Made in May")
+        sheet = book.add_worksheet()
+        sheet.write_column("B2", ["tx", "T1", "T2"])
+        sheet.write_column("C2", ["liver", 1])
+        sheet.write_formula("C4", "=1/0", None, "#DIV/0!")
+    with pytest.raises(InputError, match="line 4: column 'liver' has '#ERROR!'"):
+        numbers(tmp_path / "t.xlsx")
+
+
+def test_entrez_ids_that_pandas_wrote_as_floats(write):
+    assert pairs(write("tx,gene\n1.0,7.0\n1.10,\n")) == [("1.0", "7"), ("1.10", None)]
+
+
 def test_lines_are_those_of_the_file_and_fly_genes_are_not_missing(write):
     rows = read_table(write("Title\n\ngene\nnan\n\nNA\nna\n"), [Column("gene")])
     assert rows.rows() == [(4, "nan"), (6, None), (7, "na")]
@@ -147,6 +164,7 @@ def test_lines_are_those_of_the_file_and_fly_genes_are_not_missing(write):
         ("", "empty"),
         ("<!DOCTYPE html>\n<p>404", "web page"),
         ("tx,gene\n", "no rows"),
+        ("tx;gene;size\nT1;G1;0,5\nT2;G2;1.200\n", "line 3: the point in 1.200 may mark thousands"),
         ("tx,locus\nT1,G1\n", "no column is named gene_id"),
         ("left,right\nT1,G1\n", "no column is named transcript_id"),
         ("tx,gene,Gene\nT1,G1,G2\n", "2 columns are named"),
