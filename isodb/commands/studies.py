@@ -36,7 +36,7 @@ def compare(
 ) -> None:
     """Compare runs on the terms that they share, with paired bootstrap intervals.
 
-    isodb compare deepisofun-1 misvm-1 wlrm-1
+    Example: isodb compare deepisofun-1 misvm-1 wlrm-1
     """
     rows = isodb.compare(*runs, by=by, terms=terms, db=db)
     if row_format is not RowFormat.table:
@@ -61,7 +61,7 @@ def divergence(
 ) -> None:
     """Measure how far each gene's isoforms differ in function, and list the most divergent.
 
-    isodb divergence --format tsv > divergence.tsv
+    Example: isodb divergence --format tsv > divergence.tsv
     """
     found = isodb.divergence(run, fragments=fragments, db=db)
     genes = found.genes
@@ -82,7 +82,7 @@ def opposed(
 ) -> None:
     """Find genes whose isoforms split two opposed functions; by default pro- and anti-apoptosis.
 
-    isodb opposed GO:0008284 GO:0008285
+    Example: isodb opposed GO:0008284 GO:0008285
     """
     found = isodb.opposed(first, second, run=run, db=db)
     if row_format is RowFormat.table:
@@ -104,7 +104,7 @@ def expression_similarity(
 ) -> None:
     """Set isoforms' distance in expression against their distance in predicted function.
 
-    isodb expression-similarity --by-size
+    Example: isodb expression-similarity --by-size
     """
     found = isodb.expression_similarity(run, clusters=clusters, db=db)
     show(found.correlations if by_size else found.clusters, row_format)
@@ -118,7 +118,7 @@ def domain_mixing(
 ) -> None:
     """See whether domain adaptation mixes genes with isoforms, and store their t-SNE.
 
-    isodb domain-mixing GO:0006412
+    Example: isodb domain-mixing GO:0006412
     """
     show(isodb.domain_mixing(go_id, db=db), row_format)
     note("The t-SNE is in the view domain_embedding, and `isodb report` draws it.")
@@ -137,7 +137,7 @@ def report(
 ) -> None:
     """Write one offline page of what was found and how far to trust it.
 
-    isodb report -o report.html --figures figures
+    Example: isodb report -o report.html --figures figures
     """
     isodb.write_report(
         output, run=run, figures=figures, figure_format=figure_format, overwrite=force, db=db

@@ -20,12 +20,6 @@ class DataSection:
 
 def data_section(warehouse: Warehouse) -> DataSection:
     sources = warehouse.query("SELECT kind, name, released, sha256 FROM sources")
-    runs = warehouse.query("""
-        SELECT *, 'functions' AS subject FROM runs
-        UNION ALL BY NAME
-        SELECT *, 'microexons' AS subject, false AS leaky FROM microexon_runs
-        ORDER BY created_at, run
-    """)
     return DataSection(
         counts=warehouse.query(_COUNTS).row(0, named=True),
         simulated=sources["name"].str.starts_with("simulated").any(),
@@ -33,7 +27,7 @@ def data_section(warehouse: Warehouse) -> DataSection:
         sources=sources,
         runs=[
             run | {"versions": json.loads(run["provenance"]).get("versions", {})}
-            for run in runs.to_dicts()
+            for run in warehouse.query("FROM runs").to_dicts()
         ],
     )
 

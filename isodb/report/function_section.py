@@ -47,7 +47,7 @@ class FunctionSection:
 
 
 def function_section(warehouse: Warehouse, name: str | None) -> FunctionSection | None:
-    if name is None and not warehouse.value("SELECT count(*) FROM runs"):
+    if name is None and not warehouse.value("SELECT count(*) FROM run"):
         return None
     run, db = find_run(warehouse, name), warehouse.path
     named = {"run": run.name}

@@ -70,6 +70,14 @@ def test_sections_without_data_are_left_out(study, tmp_path):
     assert "simulated" not in page.read_text()
 
 
+def test_a_microexon_run_alone_is_reported_once(loaded_db, tmp_path):
+    db = shutil.copy(loaded_db, tmp_path / "own.duckdb")
+    isodb.train_microexons(db=db, methods=["svm"])
+    page = isodb.write_report(tmp_path / "report.html", db=db)
+    assert ids_of("section", page) == ["findings", "data", "microexons", "provenance"]
+    assert page.read_text().count("<summary><b>microexons-1</b>") == 1
+
+
 def test_a_run_outlives_its_gene_models_and_is_marked_stale(trained_db, tmp_path):
     db = shutil.copy(trained_db, tmp_path / "own.duckdb")
     with writing(db) as warehouse:
