@@ -24,6 +24,8 @@ class Column:
     name: str
     aliases: Sequence[str] = ()
     required: bool = True
+    by_position: bool = True
+    """It is read from a file with no header too."""
 
     def find(self, header: Sequence[str]) -> int | None:
         """Its position in a header; earlier names are preferred."""
@@ -140,18 +142,19 @@ def _without_header(
     path: FilePath, body: pl.DataFrame, columns: Sequence[Column]
 ) -> tuple[pl.DataFrame, list[str]]:
     required = [column for column in columns if column.required]
+    names = [column.name if column.by_position else "" for column in columns]
     first = [each.strip() for each in body["cells"][0]]
     if first == [f"V{n + 1}" for n in range(len(first))] or first == ["x"]:  # R's stand-in names
         body = body.slice(1)
         row_names = len(named_row_names(first, body)) - len(first)
-        return body, [""] * row_names + [column.name for column in columns]
+        return body, [""] * row_names + names
     has_digit = body["cells"].list.first().str.contains(r"\d")
     is_words = not re.search(r"\d", "".join(first)) and has_digit[1:].all() and body.height > 1
     if len(required) > 1 and (is_words or sum(map(bool, first)) < min(2, len(required))):
         raise _missing(path, required, first, line=body["line"][0])
     if max(body["cells"].list.len()) < len(required):
         raise _missing(path, required, first, line=body["line"][0])
-    return body, [column.name for column in columns]
+    return body, names
 
 
 def _places(
@@ -161,7 +164,7 @@ def _places(
     used = {spelling(header[at]) for at in places.values() if at is not None}
     refuse_repeated_names(path, (name for name in map(spelling, header) if name in used))
     missing = [column for column in columns if column.required and places[column.name] is None]
-    if len(missing) == 1 and not header[0]:
+    if missing == [columns[0]] and not header[0]:
         row_names = body.head(100).select(cell(0)).to_series()
         if row_names.is_not_null().all() and not is_row_numbers(row_names.to_list()):
             return places | {missing[0].name: 0}

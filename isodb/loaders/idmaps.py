@@ -89,10 +89,15 @@ def _system(database: pl.Expr) -> pl.Expr:
 
 # A pattern for a file's first line that is no comment, and what reads such a file.
 _FORMATS = {
-    r"\d+\t\d+(?:\t[^\t]*){8}": _gene_info,
+    r"\d+\t\d+(?:\t[^\t]*){7}\t[a-z]": _gene_info,
     r"[A-Z]\w{5,9}(?:\t[^\t]*){11}\t\d+": _selected,
     r"[A-Z][\w-]{5,}\t[A-Za-z][^\t]*\t[^\t]+$": _three_columns,
 }
+
+
+def is_id_map(first_line: str) -> bool:
+    """Three columns are not enough to tell, since a tx2gene has as many."""
+    return first_line.count("\t") > 2 and any(re.match(each, first_line) for each in _FORMATS)
 
 
 def store(warehouse: Warehouse, source: Source) -> None:

@@ -9,7 +9,7 @@ from isodb.files import grids, text
 from isodb.files.columns import GENE, SYMBOL, TRANSCRIPT, also
 from isodb.files.tables import Column, read_table
 from isodb.identifiers import GENE_ACCESSION
-from isodb.loaders import genepred, genes, gff
+from isodb.loaders import genepred, genes, gff, idmaps
 from isodb.loaders.gene_models import store_models
 from isodb.loaders.kind import Kind, Source
 from isodb.loaders.links import Precedence, tidy_links, write_links
@@ -20,7 +20,9 @@ _TX2GENE = [
     TRANSCRIPT,
     also(GENE, SYMBOL.name, *SYMBOL.aliases),
     SYMBOL,
-    Column("protein_id", ["protein_stable_id", "ensembl_peptide_id"], required=False),
+    Column(
+        "protein_id", ["protein_stable_id", "ensembl_peptide_id"], required=False, by_position=False
+    ),
 ]
 _MANE = ["NCBI_GeneID", "Ensembl_Gene", "RefSeq_nuc", "RefSeq_prot", "Ensembl_nuc", "Ensembl_prot"]
 _GENE2REFSEQ = {"gene_id": 1, "transcript_id": 3, "protein_id": 5, "symbol": 15}
@@ -60,6 +62,9 @@ def _tx2gene(warehouse: Warehouse, source: Source) -> None:
     transcripts, gene_ids = links["transcript_id"], links["gene_id"].drop_nulls()
     if gene_ids.is_empty():
         raise InputError(source.path, "no row has both a transcript and a gene.")
+    if 2 * links["symbol"].str.contains(r"^[\d.]+$").sum() > links.height:
+        problem = "this is a table of numbers, not of transcripts and their genes."
+        raise InputError(source.path, f"{problem} If it has them, name the columns in a header.")
     if transcripts.str.contains(GENE_ACCESSION).all() or (
         transcripts.n_unique() < 0.8 * gene_ids.n_unique()
     ):
@@ -78,13 +83,15 @@ _FORMATS = {
     genepred.FIRST_LINE: lambda warehouse, source: store_models(
         warehouse, source, genepred.read(source)
     ),
-    r"\d+\t\d+(?:\t[^\t]*){11}": _gene2refseq,
+    r"\d+\t\d+(?:\t[^\t]*){7}(?:\t\d+|\t-){2}\t": _gene2refseq,
     r"NCBI_GeneID\t|GeneID:\d+\tENSG": _mane,
 }
 
 
 def store(warehouse: Warehouse, source: Source) -> None:
     first = text.first_data_line(source.path) if grids.is_text(source.path) else ""
+    if idmaps.is_id_map(first):
+        raise InputError(source.path, "this is an id map. Give it with --idmap.")
     readers = (read for pattern, read in _FORMATS.items() if re.match(pattern, first))
     next(readers, _tx2gene)(warehouse, source)
 

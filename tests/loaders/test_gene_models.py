@@ -188,5 +188,13 @@ def test_genes_before_transcripts_with_no_header(bench, text):
     bench.refuses("look like genes", transcripts=text)
 
 
+def test_files_under_the_wrong_option(bench):
+    gene_info = tsv([9606, 7, "ABC", "-", "-", "-", 1, "1p", "a gene", "protein-coding", *"-" * 6])
+    bench.refuses("Give it with --idmap", transcripts=gene_info)
+    bench.refuses("a table of numbers", transcripts="T1,0.5,2\nT2,1,3\n")
+    gene2refseq = tsv([9606, 7, "-", "NM_01.1", "-", "NP_01.1", *"-" * 9, "ABC"])
+    bench.refuses("use --transcripts", idmap=gene2refseq)
+
+
 def test_a_gtf_that_is_cut_short(bench):
     bench.refuses(r"line \d+: expected 9", transcripts=as_gtf() + "2\tx\texon\t1")
