@@ -140,15 +140,24 @@ def resolving(warehouse: Warehouse) -> Iterator[None]:
     before = _state(warehouse)
     yield
     after = _state(warehouse)
-    changed = {name for name in before | after if before.get(name) != after.get(name)}
-    for kind in KINDS:
-        affected = (kind.name in after or kind.resolves_when_empty) and changed & {*kind.follows}
-        if kind.resolve and (affected or kind.name in changed):
-            changed.add(kind.name)
-            of_kind = "source_key IN (SELECT source_key FROM source WHERE kind = $kind)"
-            for rows in ("source_remark WHERE provisional AND", "source_mismatch WHERE"):
-                warehouse.execute(f"DELETE FROM {rows} {of_kind}", {"kind": kind.name})
+    kinds = list(_affected(before, after))
+    theirs = "source_key IN (SELECT source_key FROM source WHERE list_contains($kinds, kind))"
+    for rows in ("source_remark WHERE provisional AND", "source_mismatch WHERE"):
+        warehouse.execute(f"DELETE FROM {rows} {theirs}", {"kinds": [kind.name for kind in kinds]})
+    for kind in kinds:
+        if kind.resolve:
             kind.resolve(warehouse)
+
+
+def _affected(before: dict[str, list[str]], after: dict[str, list[str]]) -> Iterator[Kind]:
+    changed = {name for name in before | after if before.get(name) != after.get(name)}
+    for kind in KINDS if changed else []:
+        in_use = kind.name in after or kind.resolves_when_empty
+        if kind.follows is None:
+            yield kind
+        elif kind.name in changed or (in_use and changed.intersection(kind.follows)):
+            changed.add(kind.name)
+            yield kind
 
 
 def _state(warehouse: Warehouse) -> dict[str, list[str]]:

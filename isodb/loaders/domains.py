@@ -75,4 +75,5 @@ KIND = Kind(
     "domains",
     store,
     resolve=lambda warehouse: account_for_isoforms(warehouse, "domain_hit", "domains"),
+    follows=("transcripts",),
 )

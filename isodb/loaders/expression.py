@@ -107,6 +107,7 @@ KIND = Kind(
     "expression",
     InBulk(store),
     resolve=lambda warehouse: long_tables.account_for_lists(warehouse, "expression"),
+    follows=("transcripts",),
     forget=forget,
     files=lambda path: quantifiers.sample_files(path) if path.is_dir() else [text.existing(path)],
     label=quantifiers.sample_name,

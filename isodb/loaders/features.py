@@ -57,6 +57,7 @@ KIND = Kind(
     "features",
     lambda warehouse, source: store_matrix(warehouse, source, read_matrix(source.path)),
     resolve=lambda warehouse: long_tables.account_for_lists(warehouse, "features"),
+    follows=("transcripts",),
     forget=forget,
     label=lambda path: Path(text.plain_name(path)).stem,
 )

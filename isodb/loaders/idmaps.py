@@ -110,4 +110,6 @@ def store(warehouse: Warehouse, source: Source) -> None:
     source.write(warehouse, CrossReference, references.unique())
 
 
-KIND = Kind("idmap", store, resolve=aliases.resolve, resolves_when_empty=True)
+KIND = Kind(
+    "idmap", store, resolve=aliases.resolve, follows=("transcripts",), resolves_when_empty=True
+)

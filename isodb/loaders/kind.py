@@ -87,8 +87,9 @@ class Kind:
     store: Callable[[Warehouse, Source], None] | InBulk
     """Read a new file into tables."""
     resolve: Callable[[Warehouse], None] | None = None
-    """Work out what depends on other files. Runs when this kind, or one it `follows`, changes."""
-    follows: tuple[str, ...] = ("transcripts",)
+    """Work out again whatever depends on other files."""
+    follows: tuple[str, ...] | None = None
+    """To save time: resolve only when these kinds or this one change, and it has sources."""
     resolves_when_empty: bool = False
     forget: Callable[[Warehouse, list[int]], None] | None = None
     """Delete the rows of these sources from tables that have no `source_key`."""

@@ -66,4 +66,4 @@ def resolve(warehouse: Warehouse) -> None:
     account_for_isoforms(warehouse, "protein", "proteins")
 
 
-KIND = Kind("proteins", store, resolve=resolve)
+KIND = Kind("proteins", store, resolve=resolve, follows=("transcripts",))

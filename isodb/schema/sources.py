@@ -87,7 +87,7 @@ class SourceAccounts(View):
                 (rows_read - coalesce(sum(rows) FILTER (outcome = 'set aside'), 0))::BIGINT, NULL
             FROM source LEFT JOIN source_remark USING (source_key) GROUP BY source_key, rows_read
             UNION ALL
-            SELECT source_key, if(outcome = 'note', 4, 3), outcome, reason, rows, examples
+            SELECT source_key, 3 + (outcome = 'note')::INTEGER, outcome, reason, rows, examples
             FROM source_remark
         ) USING (source_key)
         ORDER BY source_key, place, rows DESC, reason
