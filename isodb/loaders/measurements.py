@@ -87,8 +87,10 @@ def _gather_parts(warehouse: Warehouse, chosen: list[int], unrecorded: list[Sour
 
 def _their_samples(warehouse: Warehouse) -> str:
     """A condition that lets a scan skip the other samples' row groups."""
-    low, high = warehouse.query("SELECT min(sample_key), max(sample_key) FROM part").row(0)
-    return f"sample_key BETWEEN {low} AND {high} AND sample_key IN (SELECT sample_key FROM part)"
+    keys = warehouse.query("SELECT DISTINCT sample_key FROM part ORDER BY ALL")["sample_key"]
+    span = f"sample_key BETWEEN {keys[0]} AND {keys[-1]}"
+    has_gaps = len(keys) <= keys[-1] - keys[0]
+    return f"{span} AND sample_key IN (SELECT sample_key FROM part)" if has_gaps else span
 
 
 def _chosen_rows(warehouse: Warehouse) -> str:

@@ -112,6 +112,9 @@ def test_samples_are_added_replaced_and_removed_one_by_one(bench):
     isodb.remove("c", db=bench.db)
     assert bench.tpm() == [("a", "T1", 1), ("b", "T1", 3)]
     assert bench.rows("SELECT max(mean_tpm) FROM isoforms") == [(2,)]
+    bench.load(expression=folder)
+    isodb.remove("a", "c", db=bench.db)
+    assert bench.tpm() == [("b", "T1", 3)]
 
 
 def test_a_bad_file_leaves_nothing_of_its_load(bench, tmp_path):
