@@ -15,6 +15,12 @@ lint: .venv/dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+reference: .venv/core
+	$(BIN)/python scripts/write_reference.py
+
+wheel-check: .venv/dev
+	scripts/check-wheel
+
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 

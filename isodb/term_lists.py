@@ -22,22 +22,26 @@ def choose_branches(asked: str | Iterable[str] | None) -> list[str]:
 
 
 def read_terms(warehouse: Warehouse, terms: str | PathLike[str] | Iterable[str]) -> list[str]:
-    """The current ids of terms given as a list of ids, a file of them, or a slim OBO."""
+    """The current ids among a list of ids, a file of them, or a slim OBO.
+
+    A replaced id is named but not followed, so that a figure covers only terms that were listed.
+    """
     listed = _read_file(Path(terms)) if isinstance(terms, str | PathLike) else list(terms)
     found = warehouse.query(
         "SELECT alias, go_id FROM listed LEFT JOIN term_aliases USING (alias) ORDER BY alias",
         listed=pl.DataFrame({"alias": listed}, schema={"alias": pl.String}),
     )
-    unknown = found.filter(pl.col("go_id").is_null())["alias"]
-    examples = ", ".join(unknown.head(3))
-    if len(unknown) == len(found):
+    current = pl.col("alias").eq_missing(pl.col("go_id"))
+    others = found.filter(~current).sort(pl.col("go_id").is_null(), "alias")
+    examples = ", ".join(f"{old} (now {new})" if new else old for old, new in others.head(3).rows())
+    if others.height == found.height:
         raise IsodbError(
-            f"None of the listed terms ({examples}) is in the loaded ontology. "
+            f"None of the listed terms is current in the loaded ontology: {examples or 'no rows'}. "
             "Give one id such as GO:0006915 a line, or a slim OBO file."
         )
-    if len(unknown):
-        note(f"{len(unknown)} of the listed terms are obsolete or unknown, such as {examples}.")
-    return found["go_id"].drop_nulls().to_list()
+    if others.height:
+        note(f"{others.height} listed terms are obsolete or unknown and are left out: {examples}.")
+    return found.filter(current)["go_id"].to_list()
 
 
 def _read_file(path: Path) -> list[str]:

@@ -44,9 +44,10 @@ def evaluate(
     """
     if by is not None and by not in _GROUPINGS:
         raise unknown_name("grouping", by, _GROUPINGS, f"Choose from {', '.join(_GROUPINGS)}.")
-    label, strata = _GROUPINGS[by] if by else ("'all'", ["all"])
+    label, strata = _GROUPINGS[by] if by else ("stratum", ["all"])
     if three_class and strata != ["all"]:
         raise IsodbError("Three-class figures can be grouped only --by branch or --by size.")
+    order = "min(n_positive)" if by == "size" else label
     with reading(db) as warehouse:
         stored = find_run(warehouse, run)
         means = warehouse.query(
@@ -57,7 +58,7 @@ def evaluate(
             WHERE run = $run AND list_contains($strata, stratum)
                 AND ($terms IS NULL OR go_id IN (SELECT unnest($terms::TEXT[])))
             GROUP BY ALL
-            ORDER BY min(list_position($strata, stratum)), {"min(n_positive)" if by == "size" else 2}
+            ORDER BY min(list_position($strata, stratum)), {order}
             """,
             {
                 "run": stored.name,

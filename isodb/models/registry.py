@@ -8,8 +8,8 @@ from isodb.errors import IsodbError, unknown_name
 from isodb.models.protocol import Method
 
 METHODS = {
-    "multitask": "multitask.Multitask",
-    "deepisofun": "deepisofun.DeepIsoFun",
+    "multitask": "multitask.method.Multitask",
+    "deepisofun": "deepisofun.method.DeepIsoFun",
     "misvm": "misvm.MiSvm",
     "wlrm": "wlrm.Wlrm",
     "milp": "milp.Milp",

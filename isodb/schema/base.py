@@ -4,6 +4,7 @@ import inspect
 import re
 from collections.abc import Iterator
 from graphlib import TopologicalSorter
+from itertools import count
 from typing import Any, ClassVar
 
 from sqlalchemy import REAL, Dialect, ForeignKey, Table, Text
@@ -11,14 +12,17 @@ from sqlalchemy.orm import DeclarativeBase, Mapped, MappedColumn, mapped_column
 from sqlalchemy.schema import CreateTable
 
 FORMAT_VERSION = 1
+_POSITIONS = count()  # Without these, a mixin's columns would come last.
 
 
 def column(
     comment: str, *, key: bool = False, refers: str | None = None, type_: Any = None
 ) -> MappedColumn[Any]:
     """A commented column. `key` and `refers` serve the ORM and `isodb check`; no index is built."""
-    parts = [part for part in (type_, refers and ForeignKey(refers)) if part is not None]
-    return mapped_column(*parts, comment=comment, primary_key=key, autoincrement=False)
+    parts = [part for part in (type_, ForeignKey(refers) if refers else None) if part is not None]
+    return mapped_column(
+        *parts, comment=comment, primary_key=key, autoincrement=False, sort_order=next(_POSITIONS)
+    )
 
 
 def real(comment: str) -> MappedColumn[Any]:

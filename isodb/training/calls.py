@@ -22,7 +22,7 @@ class Thresholds:
     """The least score at which the model counts as seeing a function in a gene."""
     lift: float = 4.0
     """That score's odds must also be this many times the odds of a gene having the term."""
-    lost: float = 0.3
+    lost: float = 0.25
     """An isoform under this share of its gene's best complete isoform has lost the function."""
     novel: float | None = None
     """The least score of a novel call; None where scores are not probabilities."""
@@ -93,6 +93,8 @@ class Caller:
     closure: Closure
     prevalence: Array
     complete: Array
+    twins: Array
+    """Each isoform's first sibling with the same protein, which may be itself."""
 
     def rows(self, block: GeneBlock, scores: Array, best: Array, annotated: Array) -> pl.DataFrame:
         """`scores` is terms by the block's isoforms; `best` and `annotated` are terms by genes."""
@@ -111,7 +113,10 @@ class Caller:
         novel = ~is_annotated & (score >= (self.thresholds.novel or np.inf))
         holds = np.zeros(scores.shape, bool)
         holds.ravel()[cells] = novel | (is_annotated & ~lacks)
-        kept = is_annotated & self.closure(holds).ravel()[cells]
+        twin = np.arange(len(cells)) - (isoforms - self.twins[isoforms])
+        protein_holds = np.zeros(len(cells), bool)
+        protein_holds[twin[self.closure(holds).ravel()[cells]]] = True
+        kept = is_annotated & protein_holds[twin]
 
         top = best.ravel()[stored][pair]
         return pl.DataFrame(

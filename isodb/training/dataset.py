@@ -13,6 +13,19 @@ from isodb.warehouse import Warehouse
 
 MOST_GENE_TERM_PAIRS = 2_000_000_000
 _LIBRARIES = ("isodb", "duckdb", "numpy", "polars", "scikit-learn", "torch")
+_TWINS = """
+    SELECT min(isoform_index) OVER (
+        PARTITION BY gene_id, complete, decay, coalesce(coding, [-1 - isoform_index::INT])
+    )
+    FROM chosen LEFT JOIN (
+        SELECT transcript_id, list_sort(flatten(list(
+            [greatest(exon_start, cds_start), least(exon_end, cds_end)]
+        ))) AS coding
+        FROM isoforms JOIN exons USING (transcript_id)
+        WHERE exon_end > cds_start AND exon_start < cds_end GROUP BY transcript_id
+    ) USING (transcript_id)
+    ORDER BY isoform_index
+"""
 
 
 @dataclass(frozen=True)
@@ -20,6 +33,8 @@ class Dataset:
     isoforms: pl.DataFrame
     bags: Array
     folds: Array
+    twins: Array
+    """Each isoform's first sibling with the same coding exons and fate, which may be itself."""
     annotations: Annotations
     targets: Array
     statements: pl.DataFrame
@@ -53,6 +68,7 @@ def gather_dataset(
         isoforms=isoforms,
         bags=bags,
         folds=folds,
+        twins=warehouse.query(_TWINS, chosen=isoforms).to_series().to_numpy(),
         annotations=annotations,
         targets=targets,
         statements=statements,

@@ -8,7 +8,7 @@ from sklearn.neighbors import NearestNeighbors
 
 from isodb.errors import IsodbError
 from isodb.models.bags import gene_of
-from isodb.models.deepisofun import DeepIsoFun
+from isodb.models.deepisofun.method import DeepIsoFun
 from isodb.models.protocol import Array, Task
 from isodb.schema.domain_mixing import DomainPoint
 from isodb.training.evidence import Selection, choose_inputs, read_evidence, read_isoforms

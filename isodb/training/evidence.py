@@ -37,7 +37,7 @@ _CODING_LOST = """
         SELECT transcript_id, gene_id, isoforms.strand, isoforms.chromosome, cds_start, cds_end,
             greatest(exon_start, cds_start) AS first, least(exon_end, cds_end) AS last
         FROM isoforms JOIN exons USING (transcript_id)
-        WHERE last > first
+        WHERE cds_start IS NOT NULL AND last > first
     ), spans AS (
         SELECT transcript_id, gene_id, strand, cds_start, cds_end, sum(last - first) AS bases
         FROM coding GROUP BY ALL

@@ -5,7 +5,7 @@ import polars as pl
 
 from isodb.errors import IsodbError
 from isodb.lookup import find_isoform, find_term
-from isodb.models.multitask_swaps import swapped_inputs
+from isodb.models.multitask.swaps import swapped_inputs
 from isodb.models.protocol import Array, Arrays, Evidence
 from isodb.progress import note
 from isodb.stored_runs import find_run
@@ -63,7 +63,7 @@ def why(transcript: str, term: str, *, run: str | None = None, db: Location = No
     scores, ids = score(inputs, siblings.height), siblings["transcript_id"].to_list()
     own, best = (
         ids.index(isoform.transcript_id),
-        int((scores * siblings["complete"]).arg_max() or 0),
+        int((scores * siblings["complete"].to_numpy()).argmax()),
     )
     sibling = best if annotated and scores[best] > scores[own] else None
     pieces, swapped = swapped_inputs(inputs, own, sibling)

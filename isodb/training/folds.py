@@ -63,7 +63,7 @@ def read_folds(path: str | PathLike[str], genes: pl.Series, seed: int) -> Array:
 
 
 def read_families(warehouse: Warehouse, path: str | PathLike[str], genes: pl.Series) -> Array:
-    """Number the genes so that those with members in one family, directly or not, share a number."""
+    """Give one number to genes that families link, directly or through other genes."""
     table = read_table(path, _FAMILY_COLUMNS).drop_nulls()
     links = warehouse.query(
         """

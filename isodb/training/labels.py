@@ -61,7 +61,7 @@ def choose_targets(
     branches: str | Iterable[str] | None,
     terms: str | PathLike[str] | Iterable[str] | None,
 ) -> Array:
-    """The terms to score, children first: those asked for that are no root and have enough genes."""
+    """The terms to score, children first: those asked for with enough genes, roots apart."""
     chosen = choose_branches(branches)
     wanted = annotations.terms["branch"].is_in(chosen).to_numpy()
     if terms is not None:

@@ -41,11 +41,13 @@ def score_isoforms(
     target_labels = labels[:, targets]
     closure = Closure(annotations.parents, targets)
     prevalence = target_labels.sum(axis=0) / len(sizes)
-    caller = Caller(thresholds, closure, prevalence, dataset.isoforms["complete"].to_numpy())
+    complete = dataset.isoforms["complete"].to_numpy()
+    caller = Caller(thresholds, closure, prevalence, complete, dataset.twins)
     width = (_SCORES_AT_ONCE if thresholds.floor else _ROWS_AT_ONCE) // len(targets) + 1
 
     gene_scores = np.empty((len(targets), len(sizes)), np.float32)
-    files, statements, done = [], [], 0
+    files: list[Path] = []
+    statements, done = [], 0
     with progress("Scoring", len(sizes)) as advance:
         for fold in np.unique(dataset.folds):
             scorer, genes = scorer_of(int(fold)), order[dataset.folds[order] == fold]

@@ -99,8 +99,10 @@ def threshold_sums(scores: Array, labels: csr_array, bits: Array, terms: Array) 
         term, gene = np.divmod(cells, n_genes)
         cell = gene * _STEPS + np.minimum(score * _STEPS, _STEPS - 1).astype(np.int64)
         weight = bits[rows][term]
-        for total, amount in zip(sums, (1.0, true, weight, weight * true), strict=True):
-            np.add.at(total, cell, amount if np.isscalar(amount) else amount.astype(np.float64))
+        for total, amount in zip(
+            sums, (np.ones(len(cell)), 1.0 * true, weight, weight * true), strict=True
+        ):
+            np.add.at(total, cell, amount)
     known, known_bits = labels[terms].sum(axis=0), bits[terms] @ labels[terms]
     tested = known > 0
     from_top = sums.reshape(4, n_genes, _STEPS)[:, tested, :0:-1].cumsum(axis=2)

@@ -40,6 +40,7 @@ def random_dataset(rng, genes=300, terms=14):
         isoforms=isoforms.with_row_index("isoform_index"),
         bags=bags,
         folds=rng.integers(1, 4, genes),
+        twins=np.where(rng.random(bags[-1]) < 0.2, bags[gene_of(bags)], np.arange(bags[-1])),
         annotations=Annotations(
             names.with_columns(term="go_id", branch=pl.lit("BP")), parents, labels
         ),

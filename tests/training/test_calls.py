@@ -5,6 +5,7 @@ from itertools import product
 import numpy as np
 import pytest
 
+from isodb.models.bags import gene_of
 from isodb.training.calls import Thresholds
 from tests.training.arrays import closed, query, random_dataset, store_scores
 
@@ -20,6 +21,8 @@ def defined_rows(dataset, scores, limits):
         seen = best >= limits.recognised and best * (1 - share) >= limits.lift * share * (1 - best)
         holds[term, rows] = ~(seen & complete[rows] & (scores[term, rows] < limits.lost * best))
     holds = closed(dataset, holds)
+    shared = np.array([holds[:, dataset.twins == twin].any(axis=1) for twin in dataset.twins]).T
+    holds = np.where(labels[:, gene_of(dataset.bags)], shared, holds)
     for term, gene in product(range(len(labels)), range(len(genes))):
         best = scores[term, genes[gene]].max()
         if labels[term, gene] or best >= limits.floor:

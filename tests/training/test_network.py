@@ -7,10 +7,10 @@ from scipy.sparse import csr_array
 
 from isodb.models.bags import bags_of, best_isoforms, gene_sums, isoforms_of
 from isodb.models.hierarchy import children_first, lineage, sibling_genes
-from isodb.models.multitask import Multitask
-from isodb.models.multitask_inputs import unpack_domains
-from isodb.models.multitask_network import Head
-from isodb.models.muon import Muon
+from isodb.models.multitask.inputs import unpack_domains
+from isodb.models.multitask.method import Multitask
+from isodb.models.multitask.muon import Muon
+from isodb.models.multitask.network import Head
 from isodb.models.protocol import Evidence
 from tests.training.arrays import random_ontology
 
@@ -23,8 +23,8 @@ def test_head_gradients_are_those_of_the_bag_loss():
     hidden = torch.randn(18, 5, requires_grad=True)
     by_hand = head.backpropagate(hidden, labels), head.vectors.grad, head.bias.grad
 
-    above = torch.tensor(lineage(parents).toarray(), dtype=torch.float32)
-    weights = above @ head.vectors / above.sum(1, keepdim=True).sqrt()
+    assert ((head.shares > 0) != lineage(parents)).nnz == 0
+    weights = torch.tensor(head.shares.toarray()) @ head.vectors
     logits = (hidden @ weights.T + head.bias).view(2, 9, 12).amax(0)
     truth = torch.tensor(labels.toarray(), dtype=torch.float32)
     loss = torch.nn.functional.binary_cross_entropy_with_logits(logits, truth, reduction="sum")
@@ -38,7 +38,7 @@ def test_muon_steps_as_torchs_own_does(shape):
     ours, theirs = (torch.zeros(shape, requires_grad=True) for _ in range(2))
     optimizers = [
         Muon([ours], lr=0.1, dtype=torch.float32),
-        torch.optim.Muon([theirs], lr=0.1, momentum=0.9, weight_decay=0),
+        torch.optim.Muon([theirs], lr=0.1, momentum=0.9, weight_decay=0, ns_steps=3),
     ]
     for _ in range(3):
         ours.grad = theirs.grad = torch.randn(shape)

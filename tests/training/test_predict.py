@@ -21,8 +21,8 @@ def load_copies(db, folder, copies):
     """Load transcripts with the models, domains and TPM of others: new id, gene, original id."""
     copies = pl.DataFrame(copies, ["new_id", "new_gene", "transcript_id"], orient="row")
     models = """
-        SELECT transcript_id, chromosome, strand, min(exon_start), max(exon_end), cds_start, cds_end,
-            count(*), string_agg(exon_start, ',' ORDER BY exon_start) || ',',
+        SELECT transcript_id, chromosome, strand, min(exon_start), max(exon_end),
+            cds_start, cds_end, count(*), string_agg(exon_start, ',' ORDER BY exon_start) || ',',
             string_agg(exon_end, ',' ORDER BY exon_start) || ','
         FROM isoforms JOIN exons USING (transcript_id, chromosome, strand) GROUP BY ALL
     """

@@ -78,9 +78,7 @@ def test_a_failed_write_back_loses_nothing(db, trained_db, undisturbed, harm, mo
 
 
 def test_a_finished_run_waits_for_a_reader_and_names_it(db):
-    hold = (
-        "import duckdb, sys; held = duckdb.connect(sys.argv[1], read_only=True); print(); input()"
-    )
+    hold = "import duckdb, sys; db = duckdb.connect(sys.argv[1], read_only=True); print(); input()"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-uc", hold, db], **pipes) as reader:
         reader.stdout.readline()

@@ -117,7 +117,7 @@ def test_shuffled_labels_give_chance(study, tmp_path):
 
 def test_the_seed_decides_everything(db):
     for name, seed in (("first", 1), ("again", 1), ("other", 2)):
-        isodb.train(db=db, name=name, seed=seed, **QUICK)
+        isodb.train(db=db, name=name, seed=seed, ensemble=2, **QUICK)
     assert_frame_equal(scores_of(db, "first"), scores_of(db, "again"), check_exact=True)
     assert not scores_of(db, "first").equals(scores_of(db, "other"))
 
@@ -132,7 +132,7 @@ def test_the_order_of_loading_changes_no_score(study, db, tmp_path):
 
 @pytest.mark.parametrize("inputs", ["expression", "domains"])
 def test_one_input_is_enough(db, inputs):
-    isodb.train(db=db, inputs=inputs, folds=2, epochs=6, ensemble=2)
+    isodb.train(db=db, inputs=inputs, folds=3)
     assert isodb.evaluate(db=db)["auc"].item() > 0.7
 
 
@@ -146,7 +146,8 @@ def test_a_branch_and_the_filters_narrow_the_run(db):
         db,
         """
         SELECT (SELECT count(DISTINCT gene_id) FROM run_isoform) = (
-                SELECT count(*) FROM (SELECT 1 FROM gene_expression GROUP BY gene_id HAVING avg(tpm) >= 200)),
+                SELECT count(*) FROM (
+                    SELECT 1 FROM gene_expression GROUP BY gene_id HAVING avg(tpm) >= 200)),
             (SELECT list(name ORDER BY name) FROM run_input WHERE kind = 'sample') = (
                 SELECT list(sample ORDER BY sample) FROM samples WHERE mapping_rate >= 0.85)
         """,

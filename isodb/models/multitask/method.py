@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import torch
 
 from isodb.errors import IsodbError
-from isodb.models.multitask_inputs import encode_inputs, learn_scalers, unpack_domains
-from isodb.models.multitask_network import Encoder
-from isodb.models.multitask_training import fit_network
+from isodb.models.multitask.inputs import encode_inputs, learn_scalers, unpack_domains
+from isodb.models.multitask.network import Encoder
+from isodb.models.multitask.training import fit_network
 from isodb.models.protocol import Array, Arrays, Evidence, Method, Scorer, Task
 
 
@@ -35,7 +35,7 @@ class Multitask(Method):
         return encode_inputs(evidence, scalers, with_genes=self.domain_adaptation)
 
     def fit(self, task: Task) -> Arrays:
-        fitted = {}
+        fitted: Arrays = {}
         with torch.random.fork_rng():
             torch.manual_seed(task.seed)
             for member in range(self.ensemble):

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from isodb.models.multitask_inputs import pack_domains, unpack_domains
+from isodb.models.multitask.inputs import pack_domains, unpack_domains
 from isodb.models.protocol import Arrays
 
 

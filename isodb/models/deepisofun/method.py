@@ -8,8 +8,8 @@ import torch
 from isodb.errors import IsodbError, unknown_name
 from isodb.models.adaptation import reversal_strength
 from isodb.models.bags import gene_sums
-from isodb.models.deepisofun_batches import Batches
-from isodb.models.deepisofun_network import Networks
+from isodb.models.deepisofun.batches import Batches
+from isodb.models.deepisofun.network import Networks
 from isodb.models.hardware import fast_dtype
 from isodb.models.hierarchy import lineage
 from isodb.models.profiles import ProfileMethod, at_prevalence, profiles

@@ -10,15 +10,16 @@ from torch.optim.lr_scheduler import OneCycleLR
 
 from isodb.models.adaptation import reversal_strength, reverse_gradient
 from isodb.models.hardware import fast_dtype
-from isodb.models.multitask_inputs import unpack_domains
-from isodb.models.multitask_network import Encoder, Head
-from isodb.models.muon import Muon
+from isodb.models.multitask.inputs import unpack_domains
+from isodb.models.multitask.muon import Muon
+from isodb.models.multitask.network import Encoder, Head
 from isodb.models.protocol import SMALLEST_TERM, Array, Arrays, Task
 
 _BATCHES_IN_AN_EPOCH = 48
 _ADAM_RATE = 3e-3
+_DOMAIN_RATE = 6e-3
 _MUON_RATE = 0.02
-_CRITIC_WEIGHT = 1.0
+_WARM_UP = 0.13
 
 
 def fit_network(
@@ -72,7 +73,7 @@ def _learnt_terms(task: Task) -> Array:
 def _widths(n_genes: int) -> tuple[int, int]:
     """Fewer genes support fewer units."""
     scale = int(np.clip(n_genes // 1000, 2, 8))
-    return 80 * scale, 32 * scale
+    return 64 * scale, 32 * scale
 
 
 def _batches(genes: Array, epochs: int) -> Iterator[Array]:
@@ -95,15 +96,20 @@ def _schedules(
     encoder: Encoder, others: list[nn.Module], dtype: torch.dtype, steps: int
 ) -> list[OneCycleLR]:
     matrices = [encoder.first.weight, encoder.second.weight]
-    rest = [encoder.first.bias, encoder.second.bias, encoder.domains]
+    rest = [encoder.first.bias, encoder.second.bias]
     rest += [parameter for module in others for parameter in module.parameters()]
+    groups: list[dict] = [
+        {"params": rest},
+        {"params": [encoder.domains], "lr": _DOMAIN_RATE},
+    ]
     optimizers = [
         Muon(matrices, lr=_MUON_RATE, dtype=dtype),
-        torch.optim.Adam(rest, lr=_ADAM_RATE, fused=True),
+        torch.optim.Adam(groups, lr=_ADAM_RATE, fused=True),
     ]
+    peaks = ([group["lr"] for group in each.param_groups] for each in optimizers)
     return [
-        OneCycleLR(each, each.defaults["lr"], total_steps=steps, cycle_momentum=False)
-        for each in optimizers
+        OneCycleLR(each, peak, total_steps=steps, pct_start=_WARM_UP, cycle_momentum=False)
+        for each, peak in zip(optimizers, peaks, strict=True)
     ]
 
 
@@ -111,5 +117,4 @@ def _confusion(critic: nn.Module, hidden: Tensor, strength: float) -> Tensor:
     """The critic's loss at telling isoforms, the first half of `hidden`, from genes."""
     logits = critic(reverse_gradient(hidden.float(), strength))[:, 0]
     is_gene = (torch.arange(len(logits), device=logits.device) >= len(logits) // 2).float()
-    loss = functional.binary_cross_entropy_with_logits(logits, is_gene, reduction="sum")
-    return _CRITIC_WEIGHT * loss
+    return functional.binary_cross_entropy_with_logits(logits, is_gene, reduction="sum")

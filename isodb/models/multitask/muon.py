@@ -11,7 +11,7 @@ from torch import Tensor
 
 _MOMENTUM = 0.9
 _POLYNOMIAL = (3.4445, -4.775, 2.0315)
-_ROUNDS = 5
+_ROUNDS = 3
 
 
 class Muon(torch.optim.Optimizer):

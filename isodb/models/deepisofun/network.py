@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn.functional import softplus
 
 from isodb.models.adaptation import reverse_gradient
-from isodb.models.deepisofun_batches import BATCH, Batch
+from isodb.models.deepisofun.batches import BATCH, Batch
 from isodb.models.hardware import fast_dtype
 
 _HIDDEN, _ENCODED, _CRITIC = 600, 200, 300

@@ -11,6 +11,7 @@ from isodb.models.protocol import Array
 
 _DOMAIN_WEIGHT = 6.0
 _DROPOUT = 0.3
+_WELL_KNOWN_TERM = 50
 
 
 class SparseMatrix:
@@ -54,18 +55,17 @@ class Encoder(nn.Module):
 
 
 class Head(nn.Module):
-    """A term's weights are the scaled sum of its own vector and its ancestors'."""
+    """A term's weights are a weighted sum of its own vector and its ancestors'."""
 
     def __init__(
         self, parents: csr_array, terms: Array, labels: csr_array, width: int, device: str
     ):
         super().__init__()
-        above = lineage(parents)[terms][:, terms].astype(np.float32)
-        shares = csr_array(diags_array(above.sum(axis=1) ** -0.5) @ above)
-        self._down = SparseMatrix(shares, device)
-        self._up = SparseMatrix(csr_array(shares.T), device)
-        self.vectors = nn.Parameter(0.01 * torch.randn(len(terms), width))
         positives = labels.sum(axis=0)
+        self.shares = _shares(lineage(parents)[terms][:, terms], positives)
+        self._down = SparseMatrix(self.shares, device)
+        self._up = SparseMatrix(csr_array(self.shares.T), device)
+        self.vectors = nn.Parameter(0.01 * torch.randn(len(terms), width))
         log_odds = np.log((positives + 1) / (labels.shape[0] - positives + 1))
         self.bias = nn.Parameter(torch.tensor(log_odds, dtype=torch.float32))
 
@@ -90,3 +90,14 @@ class Head(nn.Module):
         self.bias.grad = errors.sum(0).float()
         self.vectors.grad = (self._up @ (logits.T @ hidden)).float()
         return logits @ weights
+
+
+def _shares(above: csr_array, positives: Array) -> csr_array:
+    """How much of each ancestor's vector, by column, goes into each term's weights.
+
+    A broad ancestor says little of any one descendant, and a small term's own vector overfits.
+    """
+    shares = above @ diags_array(above.sum(axis=0) ** -0.25)
+    shares = diags_array(shares.power(2).sum(axis=1) ** -0.5) @ shares
+    trust = np.minimum(1, (positives + 1) / _WELL_KNOWN_TERM) ** 0.3
+    return csr_array(shares @ diags_array(trust), dtype=np.float32)

@@ -1,0 +1,1 @@
+"""DeepIsoFun: one network a term."""

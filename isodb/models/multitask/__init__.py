@@ -1,0 +1,1 @@
+"""The default method: one network for all terms."""
