@@ -1,6 +1,5 @@
 """The file is never harmed: by a crash, by the wrong isodb, or by upkeep."""
 
-import lzma
 import shutil
 from pathlib import Path
 
@@ -16,7 +15,6 @@ from isodb.schema.base import FORMAT_VERSION, tables, views
 from isodb.schema.genes import Genes, Isoforms, TranscriptName
 from isodb.warehouse import reading, writing
 from tests.crashes import MISHAPS, crash, fingerprint
-from tests.formats.archive import GENES, archived
 
 
 @pytest.fixture
@@ -57,17 +55,6 @@ def test_a_first_load_that_is_killed_can_be_repeated(study, tmp_path):
     assert crash("kill", "load", study.manifest, "--db", db, after="term").returncode == -9
     isodb.load(study.manifest, db=db)
     assert faults(db) == []
-
-
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-def test_a_warehouse_of_each_released_format_opens(version, tmp_path):
-    db = tmp_path / "old.duckdb"
-    db.write_bytes(lzma.decompress(archived(version).read_bytes()))
-    assert faults(db) == []
-    assert isodb.sql("SELECT count(*) FROM genes", db=db).item() == GENES
-    assert isodb.sql("SELECT min(n_positive) FROM term_metrics", db=db).item() >= 5
-    isodb.load(db=db, expression=more_samples(db, 1))
-    assert isodb.runs(db=db)["stale"].to_list() == [True]
 
 
 def newer(db):

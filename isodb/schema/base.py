@@ -38,7 +38,10 @@ class Base(DeclarativeBase):
 
 
 class View(Base):
-    """A public view, defined by the SQL in `__query__`."""
+    """A public view, defined by the SQL in `__query__`.
+
+    Write CASE, not `if()`: DuckDB 1.5 cannot read that from a view that 2.0 has stored.
+    """
 
     __abstract__ = True
     __query__: ClassVar[str]

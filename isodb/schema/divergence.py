@@ -28,7 +28,7 @@ class GeneDivergence(View):
             SELECT * FROM (
                 SELECT run, gene_id, branch, isoform_index, count(*) AS n_terms,
                     count(*) FILTER (judged) AS n_judged, sum(information)::BIGINT AS annotated,
-                    sum(if(lost, information, 0))::BIGINT AS lost
+                    sum(lost::INT * information)::BIGINT AS lost
                 FROM calls GROUP BY run, gene_id, branch, isoform_index
             ) JOIN members USING (run, gene_id, isoform_index)
         ), both_lost AS (

@@ -88,7 +88,8 @@ class MicroexonLabels(_OfNamedRun, _Score, View):
 
     __tablename__ = "microexon_labels"
     __query__ = f"""
-        SELECT *, microexon_run AS run, if(score >= {CUT_OFF}, 'functional', 'neutral') AS label
+        SELECT *, microexon_run AS run,
+            CASE WHEN score >= {CUT_OFF} THEN 'functional' ELSE 'neutral' END AS label
         FROM microexon_score
     """
     label: Mapped[str] = column(f"functional from a score of {CUT_OFF}, else neutral")

@@ -1,6 +1,6 @@
 """A warehouse of each released format opens whole, and today's format is the newest of them."""
 
-import gzip
+import lzma
 from pathlib import Path
 
 import duckdb
@@ -17,8 +17,8 @@ LAYOUT = """
 
 
 def unpacked(version, folder):
-    packed = Path(__file__).with_name(f"format-{version}.duckdb.gz")
-    (folder / "stored.duckdb").write_bytes(gzip.decompress(packed.read_bytes()))
+    packed = Path(__file__).with_name(f"format-{version}.duckdb.xz")
+    (folder / "stored.duckdb").write_bytes(lzma.decompress(packed.read_bytes()))
     return folder / "stored.duckdb"
 
 
@@ -26,6 +26,7 @@ def unpacked(version, folder):
 def test_a_stored_warehouse_opens_whole(version, tmp_path):
     db = unpacked(version, tmp_path)
     assert isodb.sql("SELECT count(*) FROM genes", db=db).item() == 80
+    assert isodb.check(db=db)["faults"].sum() == 0
     assert isodb.sql("FROM microexon_labels", db=db).height > 0
     isodb.predict("kept", name="again", db=db)
     stored, again = (isodb.evaluate(run, db=db)["auc"].item() for run in ("kept", "again"))

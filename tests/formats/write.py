@@ -1,6 +1,6 @@
 """Write a tiny simulated warehouse in today's format: python -m tests.formats.write."""
 
-import gzip
+import lzma
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,5 +15,5 @@ with TemporaryDirectory() as folder:
     isodb.train_microexons(db=db, methods=["svm"])
     isodb.sql("UPDATE source SET path = NULL, slot = name", write=True, db=db)
     isodb.compact(db=db)
-    target = Path(__file__).with_name(f"format-{FORMAT_VERSION}.duckdb.gz")
-    target.write_bytes(gzip.compress(db.read_bytes(), mtime=0))
+    target = Path(__file__).with_name(f"format-{FORMAT_VERSION}.duckdb.xz")
+    target.write_bytes(lzma.compress(db.read_bytes()))

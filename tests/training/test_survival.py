@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -11,30 +10,12 @@ import pytest
 
 import isodb
 from isodb.training import units
-from tests.training.arrays import query, scores_of
+from tests.crashes import MISHAPS, crash, fingerprint
+from tests.training.arrays import scores_of
 
 TRAIN = ["train", "--name", "run", "--folds", "2", "--epochs", "1"]
 SETTINGS = {"name": "run", "folds": 2, "epochs": 1}
 WITH_SLURM = Path(__file__).parents[2] / "scripts" / "with-slurm"
-
-# Runs the command line, and does something dreadful just after the first call of a function.
-SABOTEUR = """
-import os, resource, signal, sys
-import {module} as module
-from isodb.cli import main
-
-original = module.{function}
-def sabotaged(*arguments):
-    original(*arguments)
-    {harm}
-module.{function} = sabotaged
-main()
-"""
-HARMS = {
-    "kill": "os.kill(os.getpid(), signal.SIGKILL)",
-    "interrupt": "os.kill(os.getpid(), signal.SIGINT)",
-    "full disk": "resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))",
-}
 
 
 @pytest.fixture
@@ -49,28 +30,30 @@ def undisturbed(loaded_db, tmp_path_factory):
     return scores_of(db, "run")
 
 
-def sabotage(db, module, function, harm):
-    script = SABOTEUR.format(module=module, function=function, harm=HARMS[harm])
-    command = [sys.executable, "-c", script, *TRAIN, "--db", db]
-    return subprocess.run(command, capture_output=True, text=True)
+def test_an_interrupted_run_resumes_where_it_stopped(db, undisturbed, capsys, monkeypatch):
+    do_unit = units.do_unit
 
+    def do_one_unit(*arguments):
+        do_unit(*arguments)
+        raise KeyboardInterrupt
 
-def test_a_killed_run_resumes_where_it_stopped(db, undisturbed, capsys):
-    assert sabotage(db, "isodb.training.units", "do_unit", "kill").returncode == -signal.SIGKILL
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(units, "do_unit", do_one_unit)
+        isodb.train(db=db, **SETTINGS)
     isodb.train(db=db, **SETTINGS)
     assert "1 of 2 units are done" in capsys.readouterr().err
     assert scores_of(db, "run").equals(undisturbed)
     assert not Path(f"{db}.work").exists()
 
 
-@pytest.mark.parametrize("harm", HARMS)
-def test_a_failed_write_back_loses_nothing(db, trained_db, undisturbed, harm, monkeypatch):
-    failed = sabotage(db, "isodb.warehouse", "Warehouse.append", harm)
+@pytest.mark.parametrize("mishap", MISHAPS)
+def test_a_failed_write_back_loses_nothing(db, undisturbed, mishap, monkeypatch):
+    before = fingerprint(db)
+    failed = crash(mishap, *TRAIN, "--db", db, after="run_weights")
     assert failed.returncode
     assert "Traceback" not in failed.stderr
-    assert ("is full" in failed.stderr) == (harm == "full disk")
-    assert query(db, "SELECT DISTINCT run_key FROM run_rank").height == 1
-    assert scores_of(db, "default").equals(scores_of(trained_db, "default"))
+    assert ("is full" in failed.stderr) == (mishap == "full disk")
+    assert fingerprint(db) == before
 
     monkeypatch.delattr(units, "do_unit")
     isodb.train(db=db, **SETTINGS)
