@@ -10,6 +10,7 @@ from isodb.progress import note
 from isodb.stored_runs import StoredRun
 from isodb.warehouse import Warehouse
 
+SCORING_MORE = "`isodb predict` scores isoforms once their TPM or other inputs are loaded."
 _NAMES_SHOWN = 5
 
 
@@ -128,7 +129,7 @@ def _canonical(name: str) -> str:
 def _unscored(run: StoredRun, name: str) -> IsodbError:
     return IsodbError(
         f"Run {run.name} did not score {name}: it was left out of training, or loaded since. "
-        "`isodb predict` scores new isoforms."
+        + SCORING_MORE
     )
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from isodb.errors import IsodbError, unknown_name
+from isodb.files import text
 from isodb.files.tables import Column, read_table
 from isodb.progress import note
 from isodb.warehouse import Warehouse
@@ -15,7 +16,8 @@ BRANCHES = ("BP", "MF", "CC")
 
 
 def choose_branches(asked: str | Iterable[str] | None) -> list[str]:
-    names = [name.upper() for name in ([asked] if isinstance(asked, str) else asked or BRANCHES)]
+    listed = asked if isinstance(asked, str) else ",".join(asked or BRANCHES)
+    names = [name.strip().upper() for name in listed.split(",")]
     for name in sorted(set(names) - set(BRANCHES)):
         raise unknown_name("branch", name, BRANCHES, "The branches are BP, MF and CC.")
     return [name for name in BRANCHES if name in names]
@@ -29,7 +31,7 @@ def read_terms(warehouse: Warehouse, terms: str | PathLike[str] | Iterable[str])
     listed = _read_file(Path(terms)) if isinstance(terms, str | PathLike) else list(terms)
     found = warehouse.query(
         "SELECT alias, go_id FROM listed LEFT JOIN term_aliases USING (alias) ORDER BY alias",
-        listed=pl.DataFrame({"alias": listed}, schema={"alias": pl.String}),
+        listed=pl.DataFrame({"alias": listed}, schema={"alias": pl.String}).unique(),
     )
     current = pl.col("alias").eq_missing(pl.col("go_id"))
     others = found.filter(~current).sort(pl.col("go_id").is_null(), "alias")
@@ -46,8 +48,9 @@ def read_terms(warehouse: Warehouse, terms: str | PathLike[str] | Iterable[str])
 
 def _read_file(path: Path) -> list[str]:
     if ".obo" in path.suffixes:
-        import obonet
-
-        return list(obonet.read_obo(path))
+        # Only the terms that it defines: a slim may name parents that are not in it.
+        text.head(path)
+        ids = pl.col("text").str.extract(r"^id:\s*(GO:\d+)")
+        return pl.concat(text.lines(path)).select(ids).to_series().drop_nulls().to_list()
     column = Column("go_id", ("go", "id", "term_id", "go_term", "term"))
     return read_table(path, [column])["go_id"].drop_nulls().str.to_uppercase().to_list()

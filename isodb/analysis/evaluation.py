@@ -50,6 +50,7 @@ def evaluate(
     order = "min(n_positive)" if by == "size" else label
     with reading(db) as warehouse:
         stored = find_run(warehouse, run)
+        listed = None if terms is None else _scored_among(warehouse, stored, terms)
         means = warehouse.query(
             f"""
             SELECT run, {label} AS "{(by or "group").replace("-", "_")}", count(*) AS terms,
@@ -63,14 +64,32 @@ def evaluate(
             {
                 "run": stored.name,
                 "strata": ["three-class"] if three_class else strata,
-                "terms": None if terms is None else read_terms(warehouse, terms),
+                "terms": listed,
             },
         )
     if means.is_empty():
+        negatives = "a gene of a sibling term" if three_class else "an unannotated gene"
         raise IsodbError(
-            f"Run {stored.name} has no figure for such terms. Train it with these --terms."
+            f"Run {stored.name} has no figure here: no term has both an annotated gene and "
+            f"{negatives} to rank it against. Load more annotations, and train again."
         )
     return means
+
+
+def _scored_among(
+    warehouse: Warehouse, run: StoredRun, terms: str | PathLike[str] | Iterable[str]
+) -> list[str]:
+    listed = set(read_terms(warehouse, terms))
+    held = warehouse.query("SELECT go_id FROM run_term WHERE run_key = $key", {"key": run.key})
+    scored = listed.intersection(held["go_id"])
+    if not scored:
+        raise IsodbError(f"Run {run.name} scored none of these terms. Train it with these --terms.")
+    if unscored := listed - scored:
+        note(
+            f"Run {run.name} did not score {len(unscored):,} of the {len(listed):,} listed terms, "
+            f"such as {min(unscored)}. They are left out."
+        )
+    return sorted(scored)
 
 
 def cafa_metrics(run: str | None = None, *, db: Location = None) -> pl.DataFrame:

@@ -10,6 +10,7 @@ from isodb.analysis.exchange_formats import EXCHANGE_FORMATS, exchange_text
 from isodb.errors import IsodbError, unknown_name
 from isodb.files.outputs import whole_file
 from isodb.files.spreadsheets import delimited, json_array
+from isodb.progress import note
 from isodb.stored_runs import find_run
 from isodb.warehouse import Location, Parameters, Warehouse, reading
 
@@ -56,6 +57,8 @@ def _format(target: Path, named: str | None) -> str:
     if (named or suffix) not in FORMATS:
         fix = f"Choose one with --format or the file's suffix: {', '.join(FORMATS)}."
         raise unknown_name("format", named or suffix, FORMATS, fix)
+    if (named or suffix) == "parquet" and target.suffix.lower() == ".gz":
+        raise IsodbError("Parquet is compressed already. Leave .gz out of the name.")
     return named or suffix
 
 
@@ -79,8 +82,13 @@ def _rows(
         return "FROM query_table($view)", {"view": view}
     if not has_runs[view]:
         raise IsodbError(f"{view} is the same for every run. Leave out --run.")
-    asked = {"view": view, "run": find_run(warehouse, run).name}
-    return "FROM query_table($view) WHERE run = $run", asked
+    if run not in warehouse.query("SELECT run FROM microexon_runs")["run"]:
+        run = find_run(warehouse, run).name
+    asked = {"view": view, "run": run}
+    sql = "FROM query_table($view) WHERE run = $run"
+    if not warehouse.value(f"SELECT EXISTS ({sql})", asked):
+        note(f"{view} has no row of run {run}.")
+    return sql, asked
 
 
 def _write_rows(

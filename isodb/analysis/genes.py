@@ -6,7 +6,7 @@ import polars as pl
 
 from isodb.analysis.differences import changes_between
 from isodb.errors import unknown_name
-from isodb.lookup import find_gene, find_term
+from isodb.lookup import SCORING_MORE, find_gene, find_term
 from isodb.progress import note
 from isodb.stored_runs import StoredRun, find_run
 from isodb.warehouse import Location, Warehouse, reading
@@ -36,7 +36,7 @@ def gene(
         asked = {"run": stored.name, "gene": find_gene(warehouse, stored, name).gene_id}
         isoforms = warehouse.query(_ISOFORMS, asked)
         if unscored := warehouse.value(_UNSCORED, asked):
-            note(f"Loaded but not in run {stored.name}: {unscored}. `isodb predict` scores them.")
+            note(f"Loaded but not in run {stored.name}: {unscored}. {SCORING_MORE}")
         terms = _differing_terms(warehouse, stored, isoforms, all_terms=all_terms)
         return GeneProfile(stored.name, isoforms, warehouse.query(_SCORES, asked, differing=terms))
 
@@ -71,7 +71,7 @@ def _differing_terms(
 
 _ISOFORMS = """
     SELECT transcript_id, scored.gene_id, scored.symbol, scored.mean_tpm, expression_share,
-        scored.protein_length, decay,
+        scored.protein_length, if(chromosome IS NULL, NULL, decay) AS decay,
         (
             SELECT list(domain ORDER BY domain_start, domain) FROM isoform_domains AS hit
             WHERE hit.transcript_id = scored.transcript_id

@@ -68,6 +68,8 @@ def divergence(
     if row_format is RowFormat.table:
         show(found.distribution, row_format, title="Dissimilarity in multi-isoform genes")
         genes = genes.filter(genes["dissimilarity"] > 0).head(top or _ROWS_IN_A_TABLE)
+        if genes.is_empty():
+            return note("\nNo gene's isoforms differ in the terms that they keep.")
     show(genes[:top], row_format, title="The most divergent genes")
 
 

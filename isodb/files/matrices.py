@@ -121,7 +121,9 @@ def _layout(path: Path, header: list[str]) -> _Layout:
     taken = {*labels.values(), _DESCRIPTION.find(header)}
     numbers = [at for at, name in enumerate(header) if name and at not in taken]
     if not numbers:
-        raise InputError(path, "there is no named column of numbers.")
+        raise InputError(
+            path, "there is no named column of numbers. Check that this is the file meant."
+        )
     layout = _Layout(header, labels, numbers)
     refuse_repeated_names(path, layout.names)
     return layout

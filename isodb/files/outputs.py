@@ -13,6 +13,8 @@ from isodb.errors import IsodbError
 def whole_file(path: str | PathLike[str], *, overwrite: bool) -> Iterator[Path]:
     """Yield a path to write to, which takes the place of `path` once the block has succeeded."""
     target = Path(path)
+    if target.is_dir():
+        raise IsodbError(f"{target} is a folder. Name a file to write.")
     if target.exists() and not overwrite:
         raise IsodbError(f"{target} exists. Choose another name, or add --force to replace it.")
     if not target.parent.is_dir():

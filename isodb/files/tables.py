@@ -181,7 +181,8 @@ def _missing(
         for column in columns
     )
     found = ", ".join(repr(name[:40]) for name in header[:8])
-    return InputError(path, f"no column is named {wanted}; found {found}. Name it so.", line=line)
+    fix = "Name it so, or check that this is the file meant."
+    return InputError(path, f"no column is named {wanted}; found {found}. {fix}", line=line)
 
 
 def _refuse_overflow(path: FilePath, body: pl.DataFrame, header: list[str]) -> None:

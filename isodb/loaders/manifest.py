@@ -30,6 +30,8 @@ def read_toml(path: text.FilePath) -> dict[str, Any]:
 
 def read_manifest(path: text.FilePath) -> dict[str, Any]:
     """The keywords of `load`. Paths are taken from the manifest's own folder."""
+    if Path(path).is_dir():
+        path = Path(path, DEFAULT_MANIFEST)
     file, given = text.existing(path), read_toml(path)
     known = [*(kind.name for kind in KINDS), *(name.replace("_", "-") for name in _SETTINGS)]
     options: dict[str, Any] = {}

@@ -42,7 +42,9 @@ def store(warehouse: Warehouse, source: Source) -> None:
 
 def _records(source: Source) -> pl.DataFrame:
     if not text.first_data_line(source.path).startswith(">"):
-        raise InputError(source.path, "this is not FASTA, which starts with '>'.")
+        raise InputError(
+            source.path, "this is not FASTA, which starts with '>'. Give protein FASTA."
+        )
     line = pl.col("text")
     is_name = line.str.starts_with(">")
     records = (

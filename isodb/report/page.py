@@ -40,6 +40,8 @@ def write_report(
         raise unknown_name("figure format", figure_format, _FIGURE_FORMATS, "Choose svg or png.")
     if Path(path).suffix.lower() not in (".html", ".htm"):
         raise IsodbError(f"The report is a web page, so {path} must end in .html.")
+    if figures is not None and Path(figures).is_file():
+        raise IsodbError(f"{figures} is a file. Give --figures a folder.")
     with ExitStack() as outputs, matplotlib.rc_context(STYLE):
         page = outputs.enter_context(whole_file(path, overwrite=overwrite))
         with reading(db) as warehouse:

@@ -1,6 +1,7 @@
 """Splitting genes into folds. A fold never depends on labels."""
 
 from os import PathLike
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -8,7 +9,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from isodb.errors import InputError, IsodbError
-from isodb.files.tables import Column, read_table
+from isodb.files.tables import Column, read_table, refuse_rows, whole_numbers
 from isodb.identifiers import canonical_id
 from isodb.models.protocol import Array
 from isodb.progress import note
@@ -36,18 +37,17 @@ def random_folds(families: Array, count: int, seed: int) -> Array:
 
 def read_folds(path: str | PathLike[str], genes: pl.Series, seed: int) -> Array:
     """The fold that a table gives each gene; genes that it lacks are dealt at random."""
-    table = read_table(path, _FOLD_COLUMNS).with_columns(
-        canonical_id(pl.col("gene_id")).alias("gene_id"),
-        number=pl.col("fold").str.extract(r"^(\d{1,9})(?:[.,]0+)?$").cast(pl.Int64),
-    )
-    for row in table.filter(pl.col("number").is_null()).iter_rows(named=True):
-        problem = f"the fold of {row['gene_id']} is {row['fold']!r}. Give a whole number."
-        raise InputError(path, problem, line=row["line"])
-    table = table.unique(["gene_id", "number"], maintain_order=True)
-    for row in table.filter(~pl.col("gene_id").is_first_distinct()).iter_rows(named=True):
-        raise InputError(path, f"{row['gene_id']} is in two folds. Keep one.", line=row["line"])
+    if not Path(path).expanduser().exists():
+        raise IsodbError(f"There is no file {path}. Give --folds a whole number, or a table.")
+    gene = pl.col("gene_id")
+    table = read_table(path, _FOLD_COLUMNS).with_columns(canonical_id(gene).alias("gene_id"))
+    refuse_rows(path, table, gene.is_null(), "the row names no gene. Name it.")
+    table = whole_numbers(path, table, "fold").unique(["gene_id", "fold"], maintain_order=True)
+    unnumbered = pl.col("fold").fill_null(-1) < 0
+    refuse_rows(path, table, unnumbered, "give {gene_id} a fold numbered from 0 or 1.")
+    refuse_rows(path, table, ~gene.is_first_distinct(), "{gene_id} is in two folds. Keep one.")
     given = genes.to_frame("gene_id").join(table, on="gene_id", how="left", maintain_order="left")
-    folds, numbers = given["number"], given["number"].drop_nulls().unique().sort().to_numpy()
+    folds, numbers = given["fold"], given["fold"].drop_nulls().unique().sort().to_numpy()
     if len(numbers) < 2:
         raise InputError(
             path,
@@ -82,6 +82,11 @@ def read_families(warehouse: Warehouse, path: str | PathLike[str], genes: pl.Ser
             path,
             f"no member is a loaded gene, transcript or protein (such as {genes[0]}). Give the "
             "family first and the member second, as in the cluster table of MMseqs2.",
+        )
+    if absent := len(genes) - links["gene"].n_unique():
+        note(
+            f"{path} lacks {absent:,} of {len(genes):,} genes. Each is a family of its own, so "
+            "its homologues may be in other folds."
         )
     gene, family = links.to_numpy().T.astype(np.int64)
     nodes = len(genes) + family.max() + 1

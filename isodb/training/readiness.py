@@ -10,7 +10,7 @@ _NEEDED = {
     "isoforms": "No transcript has a gene. Run: isodb load --transcripts GTF_OR_TX2GENE",
     "term_genes": (
         "No gene has a GO annotation. Run: isodb load --annotations GAF_OR_GENE2GO; "
-        "if you have, `isodb status` shows why its rows were set aside."
+        'if you have, `isodb sql "FROM source_accounts"` shows why its rows were set aside.'
     ),
 }
 
@@ -27,4 +27,4 @@ def require_joined_sources(warehouse: Warehouse, inputs: Iterable[str]) -> None:
 def _require_matched(warehouse: Warehouse, kinds: list[str]) -> None:
     unmatched = "SELECT message FROM unmatched_ids WHERE list_contains($kinds, kind)"
     if message := warehouse.value(unmatched, {"kinds": kinds}):
-        raise IsodbError(message)
+        raise IsodbError(f"{message} If it is the wrong file, take it out with `isodb remove`.")
