@@ -1,13 +1,20 @@
 """Running commands as a user would, and printing each figure beside its target."""
 
-import os
 import subprocess
 import sys
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
 import isodb
+
+# A child inherits its parent's peak memory, so a small process stands in between.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+seconds = time.perf_counter() - started
+print(f"\\n{seconds} {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss}", end="")
+"""
 
 
 @dataclass(frozen=True)
@@ -19,13 +26,11 @@ class Measured:
 
 def measure(*command):
     """Run a program from a cold start, for its wall time, peak memory and standard output."""
-    started = time.perf_counter()
-    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"{command} failed")
-    return Measured(time.perf_counter() - started, usage.ru_maxrss * 1024 / 1e9, output)
+    launch = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)]
+    printed = subprocess.run(launch, stdout=subprocess.PIPE, text=True, check=True).stdout
+    output, _, usage = printed.rpartition("\n")
+    seconds, kibibytes = map(float, usage.split())
+    return Measured(seconds, kibibytes * 1024 / 1e9, output)
 
 
 def command(*arguments):
@@ -34,12 +39,10 @@ def command(*arguments):
 
 def figure(name, value, *, at_least=None, at_most=None):
     """Print one line of results."""
-    missed = (at_least is not None and value < at_least) or (
-        at_most is not None and value > at_most
-    )
+    met = (at_least is None or value >= at_least) and (at_most is None or value <= at_most)
     bounds = {"at least": at_least, "at most": at_most}
     target = ", ".join(f"{words} {bound}" for words, bound in bounds.items() if bound is not None)
-    verdict = f"{'MISSED' if missed else 'met'}: {target}" if target else ""
+    verdict = f"{'met' if met else 'MISSED'}: {target}" if target else ""
     print(f"{name:<72} {value:>10.4g}  {verdict}", flush=True)
 
 

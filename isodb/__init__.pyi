@@ -17,6 +17,7 @@ from .analysis.runs import delete_run as delete_run
 from .analysis.runs import runs as runs
 from .analysis.status import status as status
 from .analysis.switches import switch as switch
+from .embedding import embed as embed
 from .errors import IsodbError as IsodbError
 from .loaders.compaction import compact as compact
 from .loaders.fetching import fetch as fetch
@@ -31,4 +32,3 @@ from .training.microexons.prediction import predict_microexons as predict_microe
 from .training.microexons.training import train_microexons as train_microexons
 from .training.prediction import predict as predict
 from .warehouse import session as session
-from .embedding import embed as embed

@@ -28,6 +28,8 @@ def find_run(warehouse: Warehouse, name: str | None) -> StoredRun:
             score_floor, stale
         FROM run JOIN runs ON runs.run = run.name ORDER BY run_key
     """)
+    if name in warehouse.query("SELECT run FROM microexon_runs")["run"].to_list():
+        raise IsodbError(f"{name} is a run of microexons. Name a run made by `isodb train`.")
     if stored.is_empty():
         raise IsodbError("There is no run yet. Make one with `isodb train`.")
     if name is not None and name not in stored["name"]:

@@ -1,4 +1,4 @@
-"""The time of everyday commands and of their Python calls, on each real data set."""
+"""The time of everyday commands and of their Python calls, on the demo and each real data set."""
 
 import shutil
 import time
@@ -25,6 +25,7 @@ SETS = {
 
 def run(data, work):
     with TemporaryDirectory(dir=work) as scratch:
+        everyday("demo", isodb.demo(scratch).db)
         for name, files in SETS.items():
             db, files = Path(scratch) / f"{name}.duckdb", files | {"ontology": "go/go-basic.obo.gz"}
             options = [part for kind, file in files.items() for part in (f"--{kind}", data / file)]
@@ -38,14 +39,17 @@ def run(data, work):
 
 
 def everyday(name, db):
-    first = "SELECT transcript_id, go_id FROM isoform_functions LIMIT 1"
+    first = "SELECT transcript_id, go_id FROM isoform_functions WHERE judged LIMIT 1"
     transcript, term = isodb.sql(first, db=db).row(0)
     calls = "SELECT call, count(*) FROM isoform_functions GROUP BY call"
     for verb, *arguments in (
         ["status"],
         ["evaluate"],
         ["sql", calls],
+        ["gene", transcript],
+        ["term", term],
         ["why", transcript, term],
+        ["divergence"],
         ["check"],
     ):
         figure(f"{name}: {verb}, s", command(verb, *arguments, "--db", db).seconds)

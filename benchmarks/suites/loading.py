@@ -21,14 +21,14 @@ for unsummed in (False, True):
 """
 
 
-def run(data, work, scale=1):
+def run(data, work):
     with TemporaryDirectory(dir=work) as folder:
         scratch = Path(folder)
         go_ids = human_set(data, scratch)
         genes = generated.tx2gene(scratch / "tx2gene.tsv")
-        kallisto_folders(scratch, genes, round(generated.PAPER_SAMPLES * scale))
-        matrices(scratch, genes, round(generated.PAPER_SAMPLES * scale))
-        gene2go(data, scratch, genes, go_ids, round(50_000_000 * scale))
+        kallisto_folders(scratch, genes, generated.PAPER_SAMPLES)
+        matrices(scratch, genes, generated.PAPER_SAMPLES)
+        gene2go(data, scratch, genes, go_ids, 50_000_000)
 
 
 def human_set(data, scratch):

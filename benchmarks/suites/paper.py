@@ -32,14 +32,14 @@ PRINTED = {
 }
 
 
-def run(data, work, every=4):
+def run(data, work):
     shared = trained_human_warehouse(data, work)
     measured = command("divergence", "default", "--db", shared, "--format", "tsv")
     figure("divergence of all multi-isoform genes, s", measured.seconds, at_most=30)
     figure("divergence of all multi-isoform genes, GB", measured.gigabytes, at_most=4)
 
     db = shutil.copy(shared, work / "paper.duckdb")
-    terms = slim_terms(data, db)[::every]
+    terms = slim_terms(data, db)[::4]
     listed = work / "paper_terms.txt"
     listed.write_text("\n".join(terms))
     common = ["--db", db, "--terms", listed, "--folds", data / "human/folds_by_gene.tsv"]

@@ -12,6 +12,7 @@ import polars as pl
 from isodb.analysis.isoform_lists import IsoformList, matched, read_list, require_usable, set_aside
 from isodb.analysis.tails import false_discovery_rates, upper_tails
 from isodb.progress import note
+from isodb.schema.runs import KEPT
 from isodb.stored_runs import StoredRun, find_run
 from isodb.warehouse import Location, Warehouse, reading
 
@@ -168,18 +169,18 @@ _SCORED = """
     FROM run_isoform AS scored LEFT JOIN isoforms USING (transcript_id)
     WHERE run_key = $run WINDOW siblings AS (PARTITION BY scored.gene_id)
 """
-_CARRIERS = """
+_CARRIERS = f"""
     SELECT term_index, stratum, size, keeping, count(*) AS trials
     FROM (
-        SELECT term_index, gene, count_if(call = 1)::INTEGER AS keeping
+        SELECT term_index, gene, count_if(call = {KEPT})::INTEGER AS keeping
         FROM run_score JOIN universe USING (isoform_index)
         WHERE run_key = $run AND gene_annotated GROUP BY ALL
     ) JOIN strata USING (gene)
     GROUP BY ALL
 """
-_OBSERVED = """
+_OBSERVED = f"""
     WITH hits AS (
-        SELECT term_index, gene, symbol, count_if(call = 1) AS isoforms
+        SELECT term_index, gene, symbol, count_if(call = {KEPT}) AS isoforms
         FROM run_score JOIN universe USING (isoform_index)
         WHERE run_key = $run AND gene_annotated AND listed GROUP BY ALL
     )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from isodb.errors import IsodbError
 from isodb.files.aligned import printable
+from isodb.schema.runs import KEPT, NOVEL
 from isodb.stored_runs import StoredRun
 from isodb.warehouse import Warehouse
 
@@ -83,7 +84,7 @@ _PARTS = f"""
     ),
     scored AS (SELECT *, {_field("term")} AS name FROM run_term WHERE run_key = $run),
     sliced AS (FROM run_score WHERE run_key = $run AND $slice),
-    held AS (SELECT isoform_index, term_index FROM sliced WHERE call IN (1, 3))
+    held AS (SELECT isoform_index, term_index FROM sliced WHERE call IN ({KEPT}, {NOVEL}))
 """
 _GAF = f"""{_PARTS},
     parents AS (

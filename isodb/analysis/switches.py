@@ -78,11 +78,8 @@ def _between_groups(
 _DESCRIBED = """
     WITH scored AS (FROM scored_isoforms WHERE run = $run),
     coding AS (
-        SELECT transcript_id,
-            list_sort(list([greatest(exon_start, cds_start), least(exon_end, cds_end)])) AS cds
-        FROM exons JOIN isoforms USING (transcript_id)
-        WHERE exon_end > cds_start AND exon_start < cds_end
-            AND transcript_id IN (SELECT unnest([from_isoform, to_isoform]) FROM pairs)
+        SELECT transcript_id, list_sort(list([coding_start, coding_end])) AS cds FROM coding_exons
+        WHERE transcript_id IN (SELECT unnest([from_isoform, to_isoform]) FROM pairs)
         GROUP BY transcript_id
     ),
     counts AS (

@@ -46,26 +46,19 @@ def refuse_non_terms(source: Source, rows: pl.DataFrame) -> None:
     refuse_rows(source.path, rows, ~pl.col("go_id").str.contains(GO_ID), problem)
 
 
-def _read(warehouse: Warehouse, source: Source) -> pl.DataFrame:
-    head = text.head(source.path) if grids.is_text(source.path) else []
-    first = text.first_data_line(source.path) if head else ""
-    cells = first.split("\t")
-    if head and head[0].startswith("!gpa"):
-        raise InputError(source.path, "GPAD is not read. Give the GAF of the same release.")
-    if (head and head[0].startswith("!gaf")) or (len(cells) >= 15 and re.match(GO_ID, cells[4])):
-        return _gaf(warehouse, source, head)
-    if re.match(r"\d+\t\d+\tGO:\d+\t", first):
-        source.format = "gene2go"
-        frames = text.records(source.path)
-        lines = one_organism(warehouse, source, frames, FIRST_COLUMN)
-        rows = text.split_fields(source.path, lines, _GENE2GO, at_least=8)
-        return rows.with_columns(symbol=_NOTHING)
-    rows = _gmt(source) if text.plain_name(source.path).endswith(".gmt") else _table(source)
-    source.rows_read = rows.height
-    return rows
+def _gene2go(warehouse: Warehouse, source: Source) -> pl.DataFrame:
+    source.format = "gene2go"
+    lines = one_organism(warehouse, source, text.records(source.path), FIRST_COLUMN)
+    rows = text.split_fields(source.path, lines, _GENE2GO, at_least=8)
+    return rows.with_columns(symbol=_NOTHING)
 
 
-def _gaf(warehouse: Warehouse, source: Source, head: list[str]) -> pl.DataFrame:
+def _gpad(warehouse: Warehouse, source: Source) -> pl.DataFrame:
+    raise InputError(source.path, "GPAD is not read. Give the GAF of the same release.")
+
+
+def _gaf(warehouse: Warehouse, source: Source) -> pl.DataFrame:
+    head = text.head(source.path)
     header = "\n".join(line for line in head if line.startswith("!"))
     dated = re.search(r"(?i)(?:date.generated|generated)[^\n\d]*(\d{4}-\d\d-\d\d)", header)
     frames = text.records(source.path, "!")
@@ -121,6 +114,25 @@ def _table(source: Source) -> pl.DataFrame:
     refuse_rows(source.path, rows, pl.col("evidence").str.starts_with("GO:"), problem)
     terms = pl.col("go_id").replace("-", None).str.to_uppercase().str.extract_all(r"[^\s,;|]+")
     return rows.with_columns(terms, symbol=_NOTHING).explode("go_id", empty_as_null=True)
+
+
+# A pattern for a file's opening line, or its first that is no comment, and what reads such a file.
+_FORMATS = {
+    r"!gpa": _gpad,
+    r"!gaf|(?:[^\t]*\t){4}GO:\d{7}(?:\t[^\t]*){10}": _gaf,
+    r"\d+\t\d+\tGO:\d+\t": _gene2go,
+}
+
+
+def _read(warehouse: Warehouse, source: Source) -> pl.DataFrame:
+    if grids.is_text(source.path):
+        lines = text.head(source.path)[0], text.first_data_line(source.path)
+        for pattern, read in _FORMATS.items():
+            if any(re.match(pattern, line) for line in lines):
+                return read(warehouse, source)
+    rows = _gmt(source) if text.plain_name(source.path).endswith(".gmt") else _table(source)
+    source.rows_read = rows.height
+    return rows
 
 
 KIND = Kind(

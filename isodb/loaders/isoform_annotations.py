@@ -44,4 +44,4 @@ def resolve(warehouse: Warehouse) -> None:
     )
 
 
-KIND = Kind(_NAME, store, resolve=resolve, follows=("transcripts", "ontology"))
+KIND = Kind(_NAME, store, resolve=resolve, follows=("transcripts", "ontology"), read_by_runs=False)

@@ -3,6 +3,7 @@
 from sqlalchemy.orm import Mapped
 
 from isodb.schema.base import View, column
+from isodb.schema.runs import LOST
 
 
 class GeneDivergence(View):
@@ -14,11 +15,11 @@ class GeneDivergence(View):
     __tablename__ = "gene_divergence"
     # An isoform keeps all that it has not lost, and losses are few, so only those are paired up.
     # Information is in whole numbers so that equal sets differ by exactly 0.
-    __query__ = """
+    __query__ = f"""
         WITH members AS NOT MATERIALIZED (
             SELECT name AS run, leaky, run_isoform.* FROM run_isoform JOIN run USING (run_key)
         ), calls AS NOT MATERIALIZED (
-            SELECT run, gene_id, branch, isoform_index, term_index, judged, call = 2 AS lost,
+            SELECT run, gene_id, branch, isoform_index, term_index, judged, call = {LOST} AS lost,
                 (information * 1e12)::BIGINT AS information
             FROM run_score
             JOIN members USING (run_key, isoform_index)

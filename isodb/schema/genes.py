@@ -152,6 +152,21 @@ class Exons(_Exon, View):
     strand: Mapped[str] = column("+ or -")
 
 
+class CodingExons(View):
+    """The part of each exon that lies in its isoform's coding sequence."""
+
+    __tablename__ = "coding_exons"
+    __query__ = """
+        SELECT transcript_id, greatest(exon_start, cds_start) AS coding_start,
+            least(exon_end, cds_end) AS coding_end
+        FROM exons JOIN transcript USING (transcript_id)
+        WHERE exon_end > cds_start AND exon_start < cds_end
+    """
+    transcript_id: Mapped[str] = column("The isoform", key=True)
+    coding_start: Mapped[int] = column("0-based", key=True)
+    coding_end: Mapped[int] = column("Exclusive")
+
+
 class IdMappings(View):
     """The other ids of each gene, and of its transcripts and proteins."""
 

@@ -3,11 +3,13 @@
 from sqlalchemy.orm import Mapped
 
 from isodb.schema.base import View, column, real
+from isodb.schema.runs import KEPT, LOST, NO_CALL, NOVEL
 
 # On two rows of run_score. The relative score is implied, but lets the scan drop most rows.
-DIFFER = """
-    has.call IN (1, 3) AND (lacks.call = 2 OR lacks.call = 0 AND lacks.relative_score < 0.5)
-    AND (has.call = 1 OR lacks.score < has.score / 2)
+DIFFER = f"""
+    has.call IN ({KEPT}, {NOVEL})
+    AND (lacks.call = {LOST} OR lacks.call = {NO_CALL} AND lacks.relative_score < 0.5)
+    AND (has.call = {KEPT} OR lacks.score < has.score / 2)
 """
 
 

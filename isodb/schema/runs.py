@@ -10,9 +10,11 @@ from sqlalchemy.orm import Mapped
 
 from isodb.schema.base import Base, View, column, real
 
+NO_CALL, KEPT, LOST, NOVEL = range(4)
 
-def run_key(*, key: bool = True) -> Mapped[int]:
-    return column("The run", key=key, refers="run.run_key")
+
+def run_key() -> Mapped[int]:
+    return column("The run", key=True, refers="run.run_key")
 
 
 class Run(Base):
@@ -117,10 +119,11 @@ class IsoformFunctions(View):
     """Each isoform's score and call for each term. An absent row is below the run's floor."""
 
     __tablename__ = "isoform_functions"
-    __query__ = """
+    __query__ = f"""
         SELECT run.name AS run, leaky, transcript_id, gene_id, symbol, go_id, term, branch, score,
             relative_score, gene_annotated, judged, complete,
-            CASE call WHEN 1 THEN 'kept' WHEN 2 THEN 'lost' WHEN 3 THEN 'novel' END AS call
+            CASE call WHEN {KEPT} THEN 'kept' WHEN {LOST} THEN 'lost' WHEN {NOVEL} THEN 'novel'
+                END AS call
         FROM run_score
         JOIN run USING (run_key)
         JOIN run_isoform USING (run_key, isoform_index)

@@ -48,6 +48,8 @@ def demo(folder: str | PathLike[str] = "isodb-demo", *, db: Location = None) -> 
 
 
 def _refuse_real_data(db: Path, manifest: Path) -> None:
+    if manifest.parent.is_file():
+        raise IsodbError(f"{manifest.parent} is a file. Give the demo a folder.")
     if manifest.exists() and not manifest.read_bytes().startswith(NOTICE.encode()):
         raise IsodbError(f"{manifest} is not the demo's. Give the demo a folder of its own.")
     if db.exists():

@@ -10,8 +10,7 @@ from scipy.sparse import csr_array
 from isodb.models.bags import bags_of, gene_of, isoforms_of
 from isodb.models.hierarchy import lineage
 from isodb.models.protocol import Array
-
-NO_CALL, KEPT, LOST, NOVEL = range(4)
+from isodb.schema.runs import KEPT, LOST, NO_CALL, NOVEL
 
 
 @dataclass(frozen=True)
@@ -23,7 +22,7 @@ class Thresholds:
     lift: float = 4.0
     """That score's odds must also be this many times the odds of a gene having the term."""
     lost: float = 0.25
-    """An isoform under this share of its gene's best complete isoform has lost the function."""
+    """An isoform under this share of its gene's best intact isoform has lost the function."""
     novel: float | None = None
     """The least score of a novel call; None where scores are not probabilities."""
 
@@ -92,7 +91,9 @@ class Caller:
     thresholds: Thresholds
     closure: Closure
     prevalence: Array
-    complete: Array
+    intact: Array
+    """Complete and not decayed: the isoforms that others are judged against."""
+    may_lose: Array
     twins: Array
     """Each isoform's first sibling with the same protein, which may be itself."""
 
@@ -105,11 +106,11 @@ class Caller:
         columns = block.columns[isoforms_of(block.offsets, genes)]
         cells = terms[pair] * scores.shape[1] + columns
         score, isoforms = scores.ravel()[cells], block.isoforms[columns]
-        is_annotated, complete = annotated.ravel()[stored][pair], self.complete[isoforms]
+        is_annotated = annotated.ravel()[stored][pair]
 
-        reference = np.maximum.reduceat(score * complete, pairs[:-1])
+        reference = np.maximum.reduceat(score * self.intact[isoforms], pairs[:-1])
         judged = is_annotated & (reference >= self._recognition[terms])[pair]
-        lacks = judged & complete & (score < self.thresholds.lost * reference[pair])
+        lacks = judged & self.may_lose[isoforms] & (score < self.thresholds.lost * reference[pair])
         novel = ~is_annotated & (score >= (self.thresholds.novel or np.inf))
         holds = np.zeros(scores.shape, bool)
         holds.ravel()[cells] = novel | (is_annotated & ~lacks)

@@ -111,7 +111,7 @@ def train(
         parameters = asdict(selection) | {
             "options": asdict(model),
             "branches": branches,
-            "terms": Path(terms).name if isinstance(terms, str | PathLike) else terms and "listed",
+            "terms": Path(terms).name if isinstance(terms, str | PathLike) else terms is not None,
             "folds": folds if isinstance(folds, int) else Path(folds).name,
             "families": families and Path(families).name,
             "seed": seed,

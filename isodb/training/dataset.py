@@ -18,11 +18,8 @@ _TWINS = """
         PARTITION BY gene_id, complete, decay, coalesce(coding, [-1 - isoform_index::INT])
     )
     FROM chosen LEFT JOIN (
-        SELECT transcript_id, list_sort(flatten(list(
-            [greatest(exon_start, cds_start), least(exon_end, cds_end)]
-        ))) AS coding
-        FROM isoforms JOIN exons USING (transcript_id)
-        WHERE exon_end > cds_start AND exon_start < cds_end GROUP BY transcript_id
+        SELECT transcript_id, list_sort(flatten(list([coding_start, coding_end]))) AS coding
+        FROM coding_exons GROUP BY transcript_id
     ) USING (transcript_id)
     ORDER BY isoform_index
 """

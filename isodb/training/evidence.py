@@ -9,6 +9,8 @@ from scipy.sparse import csr_array
 from isodb.errors import IsodbError, unknown_name
 from isodb.models.bags import bags_of
 from isodb.models.protocol import Array, Evidence
+from isodb.progress import note
+from isodb.training.structure import read_structure
 from isodb.warehouse import Warehouse
 
 # The isoforms that have each input.
@@ -21,7 +23,7 @@ _HAVING = {
         WHERE transcript_key IN (SELECT transcript_key FROM feature_value)
     """,
 }
-_LOADED_BY = {
+LOADED_BY = {
     "expression": "--expression",
     "structure": "--transcripts with gene models, or --proteins",
     "domains": "--domains",
@@ -32,37 +34,6 @@ MOST_VALUES = 2_000_000_000
 _FEW_ISOFORMS = 1000
 
 _FEATURES = "SELECT feature_key AS key, feature_set || ':' || name AS name FROM feature"
-_CODING_LOST = """
-    WITH coding AS (
-        SELECT transcript_id, gene_id, isoforms.strand, isoforms.chromosome, cds_start, cds_end,
-            greatest(exon_start, cds_start) AS first, least(exon_end, cds_end) AS last
-        FROM isoforms JOIN exons USING (transcript_id)
-        WHERE cds_start IS NOT NULL AND last > first
-    ), spans AS (
-        SELECT transcript_id, gene_id, strand, cds_start, cds_end, sum(last - first) AS bases
-        FROM coding GROUP BY ALL
-    ), longest AS (
-        SELECT gene_id, first, last, bases
-        FROM coding JOIN (
-            SELECT transcript_id, bases FROM spans
-            QUALIFY row_number() OVER (PARTITION BY gene_id ORDER BY bases DESC, transcript_id) = 1
-        ) USING (transcript_id)
-    ), shared AS (
-        SELECT transcript_id,
-            sum(greatest(0, least(c.last, l.last) - greatest(c.first, l.first))) AS bases
-        FROM coding AS c JOIN longest AS l USING (gene_id) GROUP BY ALL
-    ), ends AS (
-        SELECT transcript_id, strand, l.bases,
-            sum(greatest(0, least(last, cds_start) - first)) / l.bases AS below,
-            sum(greatest(0, last - greatest(first, cds_end))) / l.bases AS above
-        FROM spans JOIN longest AS l USING (gene_id) GROUP BY transcript_id, strand, l.bases
-    )
-    SELECT transcript_id,
-        if(strand = '-', above, below) AS start_lost,
-        if(strand = '-', below, above) AS end_lost,
-        1 - shared.bases / ends.bases AS lost
-    FROM ends JOIN shared USING (transcript_id)
-"""
 
 
 @dataclass(frozen=True)
@@ -88,7 +59,7 @@ def choose_inputs(
             raise IsodbError(f"{method} reads only {', '.join(reads)}; leave {name} out.")
         if name not in loaded:
             raise IsodbError(
-                f"No isoform with a gene has {name}. Load it: isodb load {_LOADED_BY[name]}."
+                f"No isoform with a gene has {name}. Load it: isodb load {LOADED_BY[name]}."
             )
     return tuple(name for name in INPUTS if name in (asked or loaded) and name in reads)
 
@@ -96,12 +67,20 @@ def choose_inputs(
 def read_isoforms(
     warehouse: Warehouse, selection: Selection, *, gene_id: str | None = None
 ) -> pl.DataFrame:
-    """The isoforms that have some input, siblings together, in an order that ids alone decide."""
-    having = " UNION ALL ".join(_HAVING[name] for name in selection.inputs)
+    """The isoforms that have some input, siblings together, in an order that ids alone decide.
+
+    `has_INPUT` says which inputs each has, and `may_lose` whether it can be called lost.
+    """
+    having = {name: _HAVING[name] for name in selection.inputs}
+    if selection.inputs == ("domains",):  # Having no domain is then the only sign of a loss.
+        having = {"domains": "SELECT transcript_id FROM isoforms"}
     isoforms = warehouse.query(
         f"""
-        SELECT transcript_id, gene_id, symbol, protein_length, mean_tpm, complete, decay
-        FROM isoforms WHERE transcript_id IN ({having}) AND coalesce(gene_id = $gene, true)
+        SELECT transcript_id, gene_id, symbol, protein_length, mean_tpm, complete, decay,
+            complete AND NOT decay AS intact,
+            {", ".join(f"transcript_id IN ({sql}) AS has_{name}" for name, sql in having.items())}
+        FROM isoforms WHERE ({" OR ".join(f"has_{name}" for name in having)})
+            AND coalesce(gene_id = $gene, true)
         QUALIFY coalesce(sum(mean_tpm) OVER (PARTITION BY gene_id), 0) >= $min_tpm
         ORDER BY gene_id, transcript_id
         """,
@@ -109,7 +88,18 @@ def read_isoforms(
     )
     if isoforms.is_empty() and gene_id is None:
         raise IsodbError(f"No gene has a mean TPM of {selection.min_tpm}. Lower --min-tpm.")
-    return isoforms.with_row_index("isoform_index")
+    if gene_id is None:
+        _note_left_out(warehouse, isoforms, selection)
+    # A gap in the data is no evidence of loss. No hit is, for domains; so is having no protein.
+    gaps = [
+        ~pl.col(f"has_{name}") & pl.col(f"has_{name}").any().over("gene_id")
+        for name in having
+        if name != "domains"
+    ]
+    described = ~pl.any_horizontal(False, *gaps) | pl.col("protein_length").eq_missing(0)
+    return isoforms.with_columns(may_lose=described & pl.col("complete")).with_row_index(
+        "isoform_index"
+    )
 
 
 def read_evidence(
@@ -127,7 +117,7 @@ def read_evidence(
         parts["tpm"] = _matrix(warehouse, isoforms, samples, "expression", "sample_key", "tpm")
         parts["studies"] = samples["study"].to_numpy()
     if "structure" in selection.inputs:
-        parts["structure"] = _structure(warehouse, isoforms)
+        parts["structure"] = read_structure(warehouse, isoforms)
     if "domains" in selection.inputs:
         parts["domains"], names["domain"] = _domains(warehouse, isoforms, domain_names)
     if "features" in selection.inputs:
@@ -138,6 +128,19 @@ def read_evidence(
         )
     bags = bags_of(isoforms["gene_id"].rle().struct.field("len").to_numpy())
     return Evidence(bags=bags, **parts), names
+
+
+def _note_left_out(warehouse: Warehouse, isoforms: pl.DataFrame, selection: Selection) -> None:
+    count, example = warehouse.query(
+        "SELECT count(*), min(transcript_id) FROM isoforms ANTI JOIN chosen USING (transcript_id)",
+        chosen=isoforms,
+    ).row(0)
+    if count:
+        low = ", or their gene is under --min-tpm" if selection.min_tpm else ""
+        note(
+            f"Left out: {count:,} isoforms, such as {example}. "
+            f"They have no {' or '.join(selection.inputs)}{low}."
+        )
 
 
 def _samples(warehouse: Warehouse, min_mapping_rate: float) -> pl.DataFrame:
@@ -154,6 +157,12 @@ def _samples(warehouse: Warehouse, min_mapping_rate: float) -> pl.DataFrame:
     if samples.is_empty():
         raise IsodbError(
             f"No sample has a mapping rate of {min_mapping_rate}. Lower --min-mapping-rate."
+        )
+    if min_mapping_rate:
+        rates = warehouse.query("SELECT mapping_rate FROM samples")["mapping_rate"]
+        note(
+            f"--min-mapping-rate leaves out {rates.lt(min_mapping_rate).sum():,} of {len(rates):,} "
+            f"samples; {rates.null_count():,} have no recorded rate, and stay."
         )
     return samples
 
@@ -197,17 +206,6 @@ def _positions(keys: pl.Series) -> Array:
     positions = np.full(keys.to_numpy().max() + 2, len(keys))
     positions[keys.to_numpy()] = np.arange(len(keys))
     return positions
-
-
-def _structure(warehouse: Warehouse, isoforms: pl.DataFrame) -> Array:
-    structure = warehouse.query(
-        f"""
-        SELECT protein_length, complete, decay, start_lost, end_lost, lost
-        FROM chosen LEFT JOIN ({_CODING_LOST}) USING (transcript_id) ORDER BY isoform_index
-        """,
-        chosen=isoforms,
-    )
-    return structure.cast(pl.Float32).to_numpy(writable=True)
 
 
 def _domains(

@@ -26,7 +26,7 @@ _WORDS = {
 def why(transcript: str, term: str, *, run: str | None = None, db: Location = None) -> pl.DataFrame:
     """What each piece of evidence does to an isoform's score for a term, largest effect first.
 
-    Where the gene is annotated and a complete sibling scores higher, each piece is swapped for that
+    Where the gene is annotated and an intact sibling scores higher, each piece is swapped for that
     sibling's; otherwise it is made average or absent. `effect` is the score less the changed score.
     """
     with reading(db) as warehouse:
@@ -63,7 +63,7 @@ def why(transcript: str, term: str, *, run: str | None = None, db: Location = No
     scores, ids = score(inputs, siblings.height), siblings["transcript_id"].to_list()
     own, best = (
         ids.index(isoform.transcript_id),
-        int((scores * siblings["complete"].to_numpy()).argmax()),
+        int((scores * siblings["intact"].to_numpy()).argmax()),
     )
     sibling = best if annotated and scores[best] > scores[own] else None
     pieces, swapped = swapped_inputs(inputs, own, sibling)

@@ -30,15 +30,13 @@ class Annotations:
 
 def read_annotations(warehouse: Warehouse, genes: pl.Series) -> Annotations:
     terms = warehouse.query("SELECT go_id, term, branch FROM terms ORDER BY go_id")
-    numbered = terms.select("go_id", "branch").with_row_index("position")
+    numbered = terms.select("go_id").with_row_index("position")
     edges = warehouse.query(
         """
         SELECT child.position, parent.position AS parent
-        FROM term_edges AS edge
+        FROM term_edges
         JOIN numbered AS child USING (go_id)
-        JOIN numbered AS parent ON parent.go_id = parent_id AND parent.branch = child.branch
-        SEMI JOIN term_ancestors AS up ON up.go_id = edge.go_id AND ancestor_id = parent_id
-        WHERE relation IN ('is_a', 'part_of') AND edge.go_id != parent_id
+        JOIN numbered AS parent ON parent.go_id = parent_id
         """,
         numbered=numbered,
     )
@@ -71,9 +69,9 @@ def choose_targets(
     usable = wanted & (annotations.labels.sum(axis=0) >= SMALLEST_TERM)
     if not usable.any():
         raise IsodbError(
-            f"No {'listed ' if terms else ''}term of {', '.join(chosen)} has {SMALLEST_TERM} "
-            "annotated genes. Choose other terms or another --branch, or load more annotations; "
-            "`isodb status` shows which were set aside."
+            f"No {'' if terms is None else 'listed '}term of {', '.join(chosen)} has "
+            f"{SMALLEST_TERM} annotated genes. Choose other terms or another --branch, or load "
+            'more annotations; `isodb sql "FROM source_accounts"` shows which were set aside.'
         )
     if terms is not None and (small := wanted.sum() - usable.sum()):
         note(f"{small} of the listed terms have fewer than {SMALLEST_TERM} genes and are left out.")

@@ -13,7 +13,7 @@ from isodb.progress import note
 from isodb.stored_runs import StoredRun, find_run
 from isodb.training.calls import Thresholds
 from isodb.training.dataset import gather_dataset
-from isodb.training.evidence import read_isoforms
+from isodb.training.evidence import LOADED_BY, read_isoforms
 from isodb.training.labels import Annotations, read_annotations
 from isodb.training.scoring import NO_FOLD, score_isoforms
 from isodb.training.stored_model import read_model
@@ -35,7 +35,7 @@ def predict(
         require_free_name(warehouse, name)
         source = find_run(warehouse, run)
         model = read_model(warehouse, source)
-        isoforms = read_isoforms(warehouse, model.selection)
+        isoforms = _vetted(warehouse, source, read_isoforms(warehouse, model.selection))
         evidence = model.evidence(warehouse, isoforms)
         annotations = read_annotations(warehouse, isoforms["gene_id"].unique(maintain_order=True))
         targets = _targets(warehouse, source, annotations)
@@ -76,6 +76,24 @@ def fold_scorer(
         return method.scorer(fitted[fold], inputs, device)
     scorers = [method.scorer(each, inputs, device) for each in fitted.values()]
     return lambda isoforms: np.asarray(sum(score(isoforms) for score in scorers)) / len(scorers)
+
+
+def _vetted(warehouse: Warehouse, run: StoredRun, isoforms: pl.DataFrame) -> pl.DataFrame:
+    """Guard against an input that was never loaded for the new isoforms."""
+    key = {"key": run.key}
+    known = warehouse.query("SELECT transcript_id FROM run_isoform WHERE run_key = $key", key)
+    is_new = ~pl.col("transcript_id").is_in(known["transcript_id"].implode())
+    new = isoforms.filter(is_new, pl.col("protein_length").ne_missing(0))
+    for name in run.parameters["inputs"]:
+        if new.is_empty() or new[f"has_{name}"].any():
+            continue
+        lacking = f"No new isoform, such as {new['transcript_id'][0]}, has {name}"
+        fix = f"Load theirs: isodb load {LOADED_BY[name]}."
+        if name in ("expression", "features"):
+            raise IsodbError(f"{lacking}, which run {run.name} learnt from. {fix}")
+        note(f"{lacking}. They may not have been analysed, so none is called lost. {fix}")
+        isoforms = isoforms.with_columns(pl.col("may_lose") & ~is_new)
+    return isoforms
 
 
 def _folds(warehouse: Warehouse, run: StoredRun, isoforms: pl.DataFrame) -> Array:

@@ -41,8 +41,8 @@ def score_isoforms(
     target_labels = labels[:, targets]
     closure = Closure(annotations.parents, targets)
     prevalence = target_labels.sum(axis=0) / len(sizes)
-    complete = dataset.isoforms["complete"].to_numpy()
-    caller = Caller(thresholds, closure, prevalence, complete, dataset.twins)
+    intact, may_lose = dataset.isoforms["intact", "may_lose"].to_numpy().T
+    caller = Caller(thresholds, closure, prevalence, intact, may_lose, dataset.twins)
     width = (_SCORES_AT_ONCE if thresholds.floor else _ROWS_AT_ONCE) // len(targets) + 1
 
     gene_scores = np.empty((len(targets), len(sizes)), np.float32)
@@ -107,7 +107,9 @@ def _metric_tables(
 
 def _isoform_table(dataset: Dataset) -> pl.DataFrame:
     folds = pl.Series("fold", np.repeat(dataset.folds, np.diff(dataset.bags)))
-    return dataset.isoforms.drop("decay").with_columns(folds.replace(NO_FOLD, None))
+    return dataset.isoforms.drop("decay", "intact", "may_lose", "^has_.*$").with_columns(
+        folds.replace(NO_FOLD, None)
+    )
 
 
 def _term_table(dataset: Dataset) -> pl.DataFrame:

@@ -37,7 +37,9 @@ def random_dataset(rng, genes=300, terms=14):
         }
     )
     return Dataset(
-        isoforms=isoforms.with_row_index("isoform_index"),
+        isoforms=isoforms.with_columns(may_lose="complete", intact="complete").with_row_index(
+            "isoform_index"
+        ),
         bags=bags,
         folds=rng.integers(1, 4, genes),
         twins=np.where(rng.random(bags[-1]) < 0.2, bags[gene_of(bags)], np.arange(bags[-1])),

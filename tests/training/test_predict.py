@@ -17,7 +17,7 @@ def db(trained_db, tmp_path):
     return shutil.copy(trained_db, tmp_path / "copy.duckdb")
 
 
-def load_copies(db, folder, copies):
+def load_copies(db, folder, copies, without=None):
     """Load transcripts with the models, domains and TPM of others: new id, gene, original id."""
     copies = pl.DataFrame(copies, ["new_id", "new_gene", "transcript_id"], orient="row")
     models = """
@@ -39,12 +39,12 @@ def load_copies(db, folder, copies):
             folder / name, separator="\t", include_header=name.endswith("tsv")
         )
     copies.select(transcript_id="new_id", gene_id="new_gene").write_csv(folder / "genes.csv")
-    isodb.load(
-        db=db,
-        transcripts=[folder / "genes.csv", folder / "models.genePred"],
-        domains=folder / "domains.tsv",
-        expression=folder / "tpm.tsv",
-    )
+    files = {
+        "transcripts": [folder / "genes.csv", folder / "models.genePred"],
+        "domains": folder / "domains.tsv",
+        "expression": folder / "tpm.tsv",
+    }
+    isodb.load(db=db, **{kind: paths for kind, paths in files.items() if kind != without})
 
 
 def test_new_isoforms_are_scored_and_other_genes_keep_their_scores(db, tmp_path):
@@ -105,3 +105,27 @@ def test_why_names_the_planted_domain(trained_db):
         domain = reasons.filter(pl.col("evidence").is_in(["domain SIMD000", "domain SIMD001"]))
         assert domain["changed_score"].item() > 3 * score
         assert reasons["evidence"][0] in (domain["evidence"].item(), "its expression")
+
+
+def copies_of_carriers(db):
+    best = scores_of(db, "default").filter(pl.col("score") > 0.9, call="kept", complete=True)
+    return (
+        best.unique("gene_id", keep="first", maintain_order=True)
+        .head(20)
+        .select(pl.col("transcript_id").alias("id") + "b", "gene_id", "transcript_id")
+        .rows()
+    )
+
+
+def test_isoforms_never_scanned_for_domains_are_not_called_lost(db, tmp_path):
+    load_copies(db, tmp_path, copies_of_carriers(db), without="domains")
+    isodb.predict(name="again", db=db)
+    copies = scores_of(db, "again").filter(pl.col("transcript_id").str.ends_with("b"), judged=True)
+    assert copies["relative_score"].min() < 0.1
+    assert set(copies["call"]) == {"kept"}
+
+
+def test_new_isoforms_without_expression_are_an_error(db, tmp_path):
+    load_copies(db, tmp_path, copies_of_carriers(db), without="expression")
+    with pytest.raises(IsodbError, match=r"No new isoform.*has expression"):
+        isodb.predict(db=db)

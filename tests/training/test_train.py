@@ -90,7 +90,7 @@ def test_a_folds_labels_do_not_reach_its_scores(study, db, tmp_path, settings):
     changed = with_labels(study, tmp_path, lambda labels: labels.with_columns(go_id=moved))
     scores = []
     for each in (db, changed):
-        terms = [term.go_id for term in TERMS[:3]]
+        terms = pl.Series([term.go_id for term in TERMS[:3]])
         isodb.train(
             db=each,
             name="run",

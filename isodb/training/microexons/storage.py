@@ -91,7 +91,9 @@ def read_run(warehouse: Warehouse, name: str | None, method: str | None) -> Trai
     runs = warehouse.query("SELECT run, method, parameters FROM microexon_runs ORDER BY created_at")
     if name is not None:
         if name not in runs["run"]:
-            raise unknown_name("microexon run", name, runs["run"], "`isodb runs` lists them.")
+            raise unknown_name(
+                "microexon run", name, runs["run"], "The view microexon_runs lists them."
+            )
         runs = runs.filter(run=name)
     if method is not None:
         runs = runs.filter(pl.col("method").str.split(",").list.contains(method))
