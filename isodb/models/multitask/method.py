@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import torch
+from scipy.sparse import csr_array
 
 from isodb.errors import IsodbError
 from isodb.models.multitask.inputs import encode_inputs, learn_scalers, unpack_domains
@@ -13,9 +14,9 @@ from isodb.models.protocol import Array, Arrays, Evidence, Method, Scorer, Task
 
 @dataclass(frozen=True)
 class Multitask(Method):
-    epochs: int = 10
+    epochs: int = 11
     ensemble: int = 1
-    """How many networks to train; their logits are averaged."""
+    """How many networks to train; their scores are averaged."""
     domain_adaptation: bool = False
 
     calibrated = True
@@ -50,17 +51,20 @@ class Multitask(Method):
 
     def scorer(self, fitted: Arrays, inputs: Arrays, device: str) -> Scorer:
         weights = {name: torch.tensor(x, device=device).float() for name, x in fitted.items()}
-        members = range(self.ensemble)
-        encoders = [_encoder(weights, f"{member}.encoder.") for member in members]
-        head = torch.hstack([weights[f"{member}.head"] for member in members]) / self.ensemble
-        bias = torch.stack([weights[f"{member}.bias"] for member in members]).mean(0)
+        encoders = [_encoder(weights, f"{member}.encoder.") for member in range(self.ensemble)]
         domains = unpack_domains(inputs)
+
+        def chances(member: int, dense: torch.Tensor, bags: csr_array) -> torch.Tensor:
+            head, bias = weights[f"{member}.head"], weights[f"{member}.bias"][:, None]
+            return torch.addmm(bias, head, encoders[member](dense, bags).T).sigmoid_()
 
         @torch.no_grad()
         def score(isoforms: Array) -> Array:
-            dense = torch.as_tensor(inputs["dense"][isoforms], device=device)
-            hidden = torch.hstack([encoder(dense, domains[isoforms]) for encoder in encoders])
-            return torch.addmm(bias[:, None], head, hidden.T).sigmoid_().cpu().numpy()
+            given = torch.as_tensor(inputs["dense"][isoforms], device=device), domains[isoforms]
+            mean = chances(0, *given)
+            for member in range(1, self.ensemble):
+                mean.lerp_(chances(member, *given), 1 / (member + 1))
+            return mean.cpu().numpy()
 
         return score
 

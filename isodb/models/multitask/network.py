@@ -11,6 +11,8 @@ from isodb.models.protocol import Array
 
 _DOMAIN_WEIGHT = 6.0
 _DROPOUT = 0.3
+_INPUT_DROPOUT = 0.2
+_DOMAIN_DROPOUT = 0.3
 _WELL_KNOWN_TERM = 50
 
 
@@ -20,10 +22,10 @@ class SparseMatrix:
     def __init__(self, matrix: csr_array, device: torch.device | str):
         self._columns = torch.as_tensor(matrix.indices, dtype=torch.int64, device=device)
         self._starts = torch.as_tensor(matrix.indptr[:-1], dtype=torch.int64, device=device)
-        self._values = torch.as_tensor(matrix.data, device=device)
+        self.values = torch.as_tensor(matrix.data, device=device)
 
     def __matmul__(self, dense: Tensor) -> Tensor:
-        values = self._values.to(dense.dtype)
+        values = self.values.to(dense.dtype)
         return functional.embedding_bag(
             self._columns, dense, self._starts, mode="sum", per_sample_weights=values
         )
@@ -39,19 +41,20 @@ class Encoder(nn.Module):
 
     def forward(self, dense: Tensor, domains: csr_array) -> Tensor:
         with torch.autocast(dense.device.type, dense.dtype, enabled=dense.dtype != torch.float32):
-            hidden = self.first(dense)
+            hidden = self.first(self._drop(dense, _INPUT_DROPOUT))
             if len(self.domains):
-                bag = SparseMatrix(_DOMAIN_WEIGHT * domains, dense.device) @ self.domains
-                hidden = hidden + bag.to(hidden.dtype)
-            return self._activate(self.second(self._activate(hidden)))
+                bag = SparseMatrix(domains, dense.device)
+                bag.values = _DOMAIN_WEIGHT * self._drop(bag.values, _DOMAIN_DROPOUT)
+                hidden = hidden + (bag @ self.domains).to(hidden.dtype)
+            hidden = self.second(self._drop(functional.gelu(hidden), _DROPOUT))
+            return self._drop(functional.gelu(hidden), _DROPOUT)
 
-    def _activate(self, hidden: Tensor) -> Tensor:
-        hidden = functional.gelu(hidden)
+    def _drop(self, values: Tensor, share: float) -> Tensor:
         if not self.training:
-            return hidden
+            return values
         # torch's own dropout draws its mask several times more slowly on a CPU.
-        kept = torch.rand(hidden.shape, device=hidden.device) > _DROPOUT
-        return hidden * (kept.to(hidden.dtype) / (1 - _DROPOUT))
+        kept = torch.rand(values.shape, device=values.device) > share
+        return values * kept.to(values.dtype) / (1 - share)
 
 
 class Head(nn.Module):
