@@ -114,4 +114,4 @@ def _job(method: Method, seed: int, units: list[Unit], folder: Path, device: str
         **np.load(folder / "plan.npz"),
     )
     for unit in units:
-        do_unit(plan, unit, folder, choose_device(device), lambda share: None)
+        do_unit(plan, unit, folder, choose_device(device))

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import joblib
 import numpy as np
 from safetensors.numpy import load_file, save
 from scipy.sparse import csr_array
@@ -11,6 +12,8 @@ from scipy.sparse import csr_array
 from isodb.files.outputs import whole_file
 from isodb.models.protocol import Array, Arrays, Method, Task
 from isodb.progress import progress
+
+_MOST_ON_A_GPU = 5
 
 
 @dataclass(frozen=True)
@@ -79,7 +82,11 @@ def as_safetensors(arrays: Arrays) -> bytes:
 
 
 def do_unit(
-    plan: Plan, unit: Unit, folder: Path, device: str, advance: Callable[[float], None]
+    plan: Plan,
+    unit: Unit,
+    folder: Path,
+    device: str,
+    advance: Callable[[float], None] = lambda share: None,
 ) -> None:
     fitted = plan.method.fit(plan.task(unit, device, advance))
     with whole_file(result_path(folder, unit), overwrite=True) as path:
@@ -87,6 +94,18 @@ def do_unit(
 
 
 def run_here(plan: Plan, units: list[Unit], folder: Path, device: str) -> None:
+    processes = min(len(units), _processes(plan, device))
     with progress("Training", len(units)) as advance:
-        for unit in units:
-            do_unit(plan, unit, folder, device, advance)
+        if processes <= 1:
+            for unit in units:
+                do_unit(plan, unit, folder, device, advance)
+            return
+        pool = joblib.Parallel(processes, return_as="generator_unordered", mmap_mode="c")
+        for _ in pool(joblib.delayed(do_unit)(plan, unit, folder, device) for unit in units):
+            advance(1)
+
+
+def _processes(plan: Plan, device: str) -> int:
+    """One fold's small steps leave a GPU idle, so there each fold gets a process to feed it."""
+    folds = len(np.unique(plan.folds))
+    return min(folds, joblib.cpu_count() // 2, _MOST_ON_A_GPU) if device == "cuda" else 1

@@ -46,6 +46,12 @@ def test_an_interrupted_run_resumes_where_it_stopped(db, undisturbed, capsys, mo
     assert not Path(f"{db}.work").exists()
 
 
+def test_folds_side_by_side_give_the_same_result(db, undisturbed, monkeypatch):
+    monkeypatch.setattr(units, "_processes", lambda plan, device: 2)
+    isodb.train(db=db, **SETTINGS)
+    assert scores_of(db, "run").equals(undisturbed)
+
+
 @pytest.mark.parametrize("mishap", MISHAPS)
 def test_a_failed_write_back_loses_nothing(db, undisturbed, mishap, monkeypatch):
     before = fingerprint(db)
