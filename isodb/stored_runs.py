@@ -28,11 +28,12 @@ def find_run(warehouse: Warehouse, name: str | None) -> StoredRun:
             score_floor, stale
         FROM run JOIN runs ON runs.run = run.name ORDER BY run_key
     """)
-    if name in warehouse.query("SELECT run FROM microexon_runs")["run"].to_list():
+    unknown = name is not None and name not in stored["name"]
+    if unknown and name in warehouse.query("SELECT run FROM microexon_runs")["run"]:
         raise IsodbError(f"{name} is a run of microexons. Name a run made by `isodb train`.")
     if stored.is_empty():
         raise IsodbError("There is no run yet. Make one with `isodb train`.")
-    if name is not None and name not in stored["name"]:
+    if name is not None and unknown:
         raise unknown_name("run", name, stored["name"], "`isodb runs` lists them.")
     row = (stored if name is None else stored.filter(name=name)).row(-1, named=True)
     run = StoredRun(**row | {"parameters": json.loads(row["parameters"])})

@@ -9,7 +9,7 @@ import pyarrow as pa
 from isodb.analysis.exchange_formats import EXCHANGE_FORMATS, exchange_text
 from isodb.errors import IsodbError, unknown_name
 from isodb.files.outputs import whole_file
-from isodb.files.spreadsheets import delimited, json_array
+from isodb.files.spreadsheets import as_text
 from isodb.progress import note
 from isodb.stored_runs import find_run
 from isodb.warehouse import Location, Parameters, Warehouse, reading
@@ -96,11 +96,8 @@ def _write_rows(
 ) -> None:
     if file_format == "parquet":
         warehouse.answer_to_parquet(sql, parameters, path)
-    elif file_format == "json":
-        _write_text(json_array(warehouse.answer(sql, parameters)), path)
     else:
-        separator = "\t" if file_format == "tsv" else ","
-        _write_text(delimited(warehouse.answer(sql, parameters), separator), path)
+        _write_text(as_text(warehouse.answer(sql, parameters), file_format), path)
 
 
 def _write_text(pieces: Iterator[str], path: Path) -> None:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from isodb.commands.options import RowFormat, show
+from isodb.commands.options import ROWS_FOR_PEOPLE, RowFormat, show
 from isodb.files.aligned import printable
 from isodb.progress import note
 
@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from isodb.analysis.genes import GeneProfile
     from isodb.analysis.switches import Switches
 
-_ROWS_FOR_PEOPLE = 20
 _FDR = 0.05
 _PAIR = ["symbol", "gene_id", "from_isoform", "to_isoform"]
 
@@ -98,7 +97,7 @@ def _filled(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _show_first(rows: pl.DataFrame, top: int | None, title: str) -> None:
-    first = rows.head(top or _ROWS_FOR_PEOPLE)
+    first = rows.head(top or ROWS_FOR_PEOPLE)
     if first.height < rows.height:
         title += f" ({first.height:,} of {rows.height:,}; --top N shows more)"
     show(first, RowFormat.table, title=title)

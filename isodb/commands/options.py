@@ -30,6 +30,14 @@ RunOption = Annotated[
     str | None, typer.Option("--run", help="A run's name; by default the newest.")
 ]
 
+ROWS_FOR_PEOPLE = 20
+Top = Annotated[
+    int | None,
+    typer.Option(
+        min=1, help=f"How many to print. By default {ROWS_FOR_PEOPLE} in a table, else all."
+    ),
+]
+
 
 def show(rows: "pl.DataFrame", row_format: RowFormat, *, title: str | None = None) -> None:
     """Print rows to standard output. Only a table for people to read gets the title."""
@@ -50,10 +58,6 @@ def show_batches(batches: Iterable["pl.DataFrame"], row_format: RowFormat) -> No
 
 def _texts(batches: Iterable["pl.DataFrame"], row_format: RowFormat) -> Iterator[str]:
     from isodb.files.aligned import aligned
-    from isodb.files.spreadsheets import delimited, json_array
+    from isodb.files.spreadsheets import as_text
 
-    if row_format is RowFormat.table:
-        return aligned(batches)
-    if row_format is RowFormat.json:
-        return json_array(batches)
-    return delimited(batches, "\t" if row_format is RowFormat.tsv else ",")
+    return aligned(batches) if row_format is RowFormat.table else as_text(batches, row_format)

@@ -6,14 +6,10 @@ from typing import Annotated
 import typer
 
 import isodb
-from isodb.commands.options import DEFAULT_DB, Db, Format, RowFormat, RunOption
+from isodb.commands.options import DEFAULT_DB, Db, Format, RowFormat, RunOption, Top
 
 app = typer.Typer()
 
-Top = Annotated[
-    int | None,
-    typer.Option(min=1, help="How many to print. By default 20 in a table, else all."),
-]
 AllTerms = Annotated[
     bool,
     typer.Option("--all-terms", help="List the broader terms too, not only the most specific."),

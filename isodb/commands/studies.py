@@ -8,20 +8,19 @@ import typer
 import isodb
 from isodb.commands.options import (
     DEFAULT_DB,
+    ROWS_FOR_PEOPLE,
     Db,
     Force,
     Format,
     RowFormat,
     RunArgument,
     RunOption,
+    Top,
     show,
 )
-from isodb.commands.questions import Top
 from isodb.progress import note
 
 app = typer.Typer()
-
-_ROWS_IN_A_TABLE = 20
 
 
 @app.command()
@@ -67,7 +66,7 @@ def divergence(
     genes = found.genes
     if row_format is RowFormat.table:
         show(found.distribution, row_format, title="Dissimilarity in multi-isoform genes")
-        genes = genes.filter(genes["dissimilarity"] > 0).head(top or _ROWS_IN_A_TABLE)
+        genes = genes.filter(genes["dissimilarity"] > 0).head(top or ROWS_FOR_PEOPLE)
         if genes.is_empty():
             return note("\nNo gene's isoforms differ in the terms that they keep.")
     show(genes[:top], row_format, title="The most divergent genes")
@@ -90,7 +89,7 @@ def opposed(
     if row_format is RowFormat.table:
         show(found.recall, row_format, title="Multi-isoform genes annotated to both terms")
     title = f"Differentiated: {found.genes['differentiated'].sum()} of {found.genes.height} genes"
-    shown = top or (_ROWS_IN_A_TABLE if row_format is RowFormat.table else None)
+    shown = top or (ROWS_FOR_PEOPLE if row_format is RowFormat.table else None)
     show(found.genes[:shown], row_format, title=title)
 
 

@@ -8,6 +8,13 @@ _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 _SIGN_OR_NUMBER = r"^([+\-/]+|[+\-](\d+\.?\d*|\.\d+)([eE][+\-]?\d+)?%?)$"
 
 
+def as_text(batches: Iterable[pl.DataFrame], text_format: str) -> Iterator[str]:
+    """The rows as json, tsv or csv."""
+    if text_format == "json":
+        return json_array(batches)
+    return delimited(batches, "\t" if text_format == "tsv" else ",")
+
+
 def delimited(batches: Iterable[pl.DataFrame], separator: str) -> Iterator[str]:
     """CSV or TSV. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     for number, batch in enumerate(batches):

@@ -31,7 +31,9 @@ def simulate_microexons(
     rng: np.random.Generator, folder: Path, positions: Sequence[str], *, n_indels: int = 200
 ) -> MicroexonTables:
     """Write `n_indels` indels of each label, and a row for each `chr:start:end` in `positions`."""
-    tables = MicroexonTables(*(folder / f"{name}.csv" for name in MicroexonTables._fields))
+    tables = MicroexonTables(
+        *(folder / f"simulated_{name}.csv" for name in MicroexonTables._fields)
+    )
     for path, order in ((tables.pathogenic_indels, 0.8), (tables.neutral_indels, -0.8)):
         _write(rng, path, _indel_positions(rng, n_indels), rng.normal(order, 1, n_indels))
     _write(rng, tables.microexons, positions, rng.normal(0, 1.3, len(positions)))

@@ -73,7 +73,7 @@ def simulate(
         "isoform_annotations": [table("isoform_truth.tsv", statements)],
     }
     for kind, path in simulate_microexons(rng, folder, sites)._asdict().items():
-        files[kind] = [path.replace(path.with_name(f"simulated_{path.name}"))]
+        files[kind] = [path]
     study = Study(folder, files, truth)
     lines = [
         f"{kind.replace('_', '-')} = {json.dumps([path.name for path in paths])}\n"

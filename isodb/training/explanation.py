@@ -32,10 +32,8 @@ def why(transcript: str, term: str, *, run: str | None = None, db: Location = No
     with reading(db) as warehouse:
         stored = find_run(warehouse, run)
         model = read_model(warehouse, stored)
-        isoform, found = (
-            find_isoform(warehouse, stored, transcript),
-            find_term(warehouse, stored, term),
-        )
+        isoform = find_isoform(warehouse, stored, transcript)
+        found = find_term(warehouse, stored, term)
         siblings = read_isoforms(warehouse, model.selection, gene_id=isoform.gene_id)
         if isoform.transcript_id not in siblings["transcript_id"]:
             raise IsodbError(f"{transcript} is no longer loaded in that gene. Train again.")
@@ -61,10 +59,8 @@ def why(transcript: str, term: str, *, run: str | None = None, db: Location = No
 
     inputs = model.method.encode(evidence, scalers)
     scores, ids = score(inputs, siblings.height), siblings["transcript_id"].to_list()
-    own, best = (
-        ids.index(isoform.transcript_id),
-        int((scores * siblings["intact"].to_numpy()).argmax()),
-    )
+    own = ids.index(isoform.transcript_id)
+    best = int((scores * siblings["intact"].to_numpy()).argmax())
     sibling = best if annotated and scores[best] > scores[own] else None
     pieces, swapped = swapped_inputs(inputs, own, sibling)
     changed = score(swapped, len(pieces)) if pieces else np.empty(0, np.float32)

@@ -5,23 +5,29 @@ from collections.abc import Iterable
 from isodb.errors import IsodbError
 from isodb.warehouse import Warehouse
 
-_NEEDED = {
-    "terms": "No ontology is loaded. Run: isodb load --ontology go-basic.obo",
-    "isoforms": "No transcript has a gene. Run: isodb load --transcripts GTF_OR_TX2GENE",
-    "term_genes": (
-        "No gene has a GO annotation. Run: isodb load --annotations GAF_OR_GENE2GO; "
-        'if you have, `isodb sql "FROM source_accounts"` shows why its rows were set aside.'
-    ),
-}
-
 
 def require_joined_sources(warehouse: Warehouse, inputs: Iterable[str]) -> None:
     """Refuse to train without labels, or on files whose ids match nothing."""
-    for view, problem in _NEEDED.items():
-        if view == "term_genes":
-            _require_matched(warehouse, ["annotations", *inputs])
-        if not warehouse.value(f"SELECT EXISTS (FROM {view})"):
-            raise IsodbError(problem)
+    _require_rows(
+        warehouse, "terms", "No ontology is loaded. Run: isodb load --ontology go-basic.obo"
+    )
+    _require_rows(
+        warehouse,
+        "isoforms",
+        "No transcript has a gene. Run: isodb load --transcripts GTF_OR_TX2GENE",
+    )
+    _require_matched(warehouse, ["annotations", *inputs])
+    _require_rows(
+        warehouse,
+        "term_genes",
+        "No gene has a GO annotation. Run: isodb load --annotations GAF_OR_GENE2GO; "
+        'if you have, `isodb sql "FROM source_accounts"` shows why its rows were set aside.',
+    )
+
+
+def _require_rows(warehouse: Warehouse, view: str, problem: str) -> None:
+    if not warehouse.value(f"SELECT EXISTS (FROM {view})"):
+        raise IsodbError(problem)
 
 
 def _require_matched(warehouse: Warehouse, kinds: list[str]) -> None:

@@ -99,7 +99,7 @@ def _metric_tables(
         for branch in np.unique(branches)
     ]
     return {
-        RunRank: tallies.rank_counts(scores, labels, parents, targets, sizes),
+        RunRank: tallies.rank_counts(scores, by_term, sizes, labels, parents, targets),
         RunThreshold: pl.concat(thresholds),
         RunBin: tallies.calibration_bins(scores, by_term),
     }
@@ -107,9 +107,8 @@ def _metric_tables(
 
 def _isoform_table(dataset: Dataset) -> pl.DataFrame:
     folds = pl.Series("fold", np.repeat(dataset.folds, np.diff(dataset.bags)))
-    return dataset.isoforms.drop("decay", "intact", "may_lose", "^has_.*$").with_columns(
-        folds.replace(NO_FOLD, None)
-    )
+    stored = pl.selectors.by_name(RunIsoform.__table__.columns.keys(), require_all=False)
+    return dataset.isoforms.with_columns(folds.replace(NO_FOLD, None)).select(stored)
 
 
 def _term_table(dataset: Dataset) -> pl.DataFrame:

@@ -27,13 +27,18 @@ _ISOFORM_COUNTS = {
 
 
 def rank_counts(
-    scores: Array, labels: csr_array, parents: csr_array, targets: Array, sizes: Array
+    scores: Array,
+    by_term: csr_array,
+    sizes: Array,
+    labels: csr_array,
+    parents: csr_array,
+    targets: Array,
 ) -> pl.DataFrame:
-    """The rows of `run_rank`. Here `labels` is genes by all terms, as siblings need them all."""
+    """The rows of `run_rank`. `by_term` matches `scores`; `labels`, for siblings, is all terms."""
     group = np.searchsorted(list(_ISOFORM_COUNTS.values()), sizes, side="right") - 1
     strata = {"all": sizes > 0, "multi-isoform": sizes > 1}
     strata |= {name: group == index for index, name in enumerate(_ISOFORM_COUNTS)}
-    by_term, counts = csr_array(labels.T)[targets], []
+    counts = []
     for terms in _chunks(len(targets)):
         positive = by_term[terms].toarray()
         others = np.where(positive, _ABSENT, scores[terms])
