@@ -72,15 +72,14 @@ def read_isoforms(
     `has_INPUT` says which inputs each has, and `may_lose` whether it can be called lost.
     """
     having = {name: _HAVING[name] for name in selection.inputs}
-    if selection.inputs == ("domains",):  # Having no domain is then the only sign of a loss.
-        having = {"domains": "SELECT transcript_id FROM isoforms"}
+    # From domains alone, having none is the only sign of a loss, so every isoform is scored.
+    scored = " OR ".join(f"has_{name}" for name in having) if set(having) != {"domains"} else "true"
     isoforms = warehouse.query(
         f"""
         SELECT transcript_id, gene_id, symbol, protein_length, mean_tpm, complete, decay,
             complete AND NOT decay AS intact,
             {", ".join(f"transcript_id IN ({sql}) AS has_{name}" for name, sql in having.items())}
-        FROM isoforms WHERE ({" OR ".join(f"has_{name}" for name in having)})
-            AND coalesce(gene_id = $gene, true)
+        FROM isoforms WHERE ({scored}) AND coalesce(gene_id = $gene, true)
         QUALIFY coalesce(sum(mean_tpm) OVER (PARTITION BY gene_id), 0) >= $min_tpm
         ORDER BY gene_id, transcript_id
         """,

@@ -117,7 +117,10 @@ def copies_of_carriers(db):
     )
 
 
-def test_isoforms_never_scanned_for_domains_are_not_called_lost(db, tmp_path):
+@pytest.mark.parametrize("inputs", [None, "domains"])
+def test_isoforms_never_scanned_for_domains_are_not_called_lost(db, tmp_path, inputs):
+    if inputs:
+        isodb.train(db=db, inputs=inputs)
     load_copies(db, tmp_path, copies_of_carriers(db), without="domains")
     isodb.predict(name="again", db=db)
     copies = scores_of(db, "again").filter(pl.col("transcript_id").str.ends_with("b"), judged=True)
