@@ -121,3 +121,22 @@ def test_exons_are_drawn_from_five_prime_on_a_shared_axis(strand, coding):
     assert both["paths"]["coding"] == coding
     assert second["paths"]["microexon"] == second["paths"]["exon"]
     assert both["paths"]["exon"].endswith(second["paths"]["exon"])
+
+
+def test_the_page_names_a_table_of_folds_without_its_path(loaded_db, tmp_path):
+    db = shutil.copy(loaded_db, tmp_path / "copy.duckdb")
+    sites = isodb.sql("FROM microindels ORDER BY position", db=db).head(40).with_row_index()
+    models, folds = [], ["gene_id,fold"]
+    for index, chromosome, start, end in sites[
+        "index", "chromosome", "site_start", "site_end"
+    ].rows():
+        span = f"{start}\t{end}"
+        models.append(f"G{index}\tT{index}\t{chromosome}\t+\t{span}\t{span}\t1\t{start},\t{end},")
+        folds.append(f"G{index},{index % 2}")
+    (tmp_path / "models.refFlat").write_text("\n".join(models) + "\n")
+    (tmp_path / "families.csv").write_text("\n".join(folds) + "\n")
+    isodb.load(db=db, transcripts=tmp_path / "models.refFlat")
+    isodb.train_microexons(db=db, methods="svm", folds=tmp_path / "families.csv")
+    html = isodb.write_report(tmp_path / "report.html", db=db).read_text()
+    assert "families.csv" in html
+    assert str(tmp_path) not in html

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -63,7 +64,7 @@ def train_microexons(
     indels, microexons = with_folds(inputs.indels, folds, seed), inputs.microexons
     if problem := mismatch(microexons, indels):
         note(f"The loaded microexons differ from the indels: {problem}")
-    parameters: dict[str, Any] = {"seed": seed, "folds": folds and str(folds)}
+    parameters: dict[str, Any] = {"seed": seed, "folds": folds and Path(folds).name}
     if "sequence" in chosen:
         # Imported late, so that the other methods do not wait for torch.
         from isodb.training.esm_cache import open_esm
