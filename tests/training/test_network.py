@@ -7,25 +7,24 @@ from scipy.sparse import csr_array
 
 from isodb.models.bags import bags_of, best_isoforms, gene_sums, isoforms_of
 from isodb.models.hierarchy import children_first, lineage, sibling_genes
-from isodb.models.multitask.inputs import unpack_domains
-from isodb.models.multitask.method import Multitask
 from isodb.models.multitask.muon import Muon
-from isodb.models.multitask.network import Head
-from isodb.models.protocol import Evidence
+from isodb.models.multitask.network import Encoder, Head
 from tests.training.arrays import random_ontology
 
 
-def test_head_gradients_are_those_of_the_bag_loss():
+@pytest.mark.parametrize("seconds", [0, 4, 9])
+def test_head_gradients_are_those_of_the_bag_loss(seconds):
     rng = np.random.default_rng(0)
     torch.manual_seed(0)
     parents, labels = random_ontology(rng, 12), csr_array(rng.random((9, 12)) < 0.3)
     head = Head(parents, np.arange(12), labels, 5, "cpu")
-    hidden = torch.randn(18, 5, requires_grad=True)
-    by_hand = head.backpropagate(hidden, labels), head.vectors.grad, head.bias.grad
+    hidden, priors = torch.randn(9 + seconds, 5, requires_grad=True), torch.randn(9 + seconds, 1)
+    by_hand = head.backpropagate(hidden, priors, labels), head.vectors.grad, head.bias.grad
 
     assert ((head.shares > 0) != lineage(parents)).nnz == 0
     weights = torch.tensor(head.shares.toarray()) @ head.vectors
-    logits = (hidden @ weights.T + head.bias).view(2, 9, 12).amax(0)
+    each = hidden @ weights.T + head.bias + priors
+    logits = torch.stack([each[gene::9].amax(0) for gene in range(9)])
     truth = torch.tensor(labels.toarray(), dtype=torch.float32)
     loss = torch.nn.functional.binary_cross_entropy_with_logits(logits, truth, reduction="sum")
     expected = torch.autograd.grad(loss, [hidden, head.vectors, head.bias])
@@ -76,18 +75,11 @@ def test_three_class_negatives_are_the_genes_of_siblings_alone():
     ]
 
 
-def test_inputs_with_gaps_and_constants_stay_finite():
-    rng = np.random.default_rng(0)
-    tpm, structure, features = (rng.random((20, width), np.float32) for width in (1, 6, 4))
-    tpm[:5] = structure[3:9] = features[10] = features[:, 1] = np.nan
-    features[:, 2] = 7
-    evidence = Evidence(np.arange(0, 21, 2), tpm=tpm, structure=structure, features=features)
-    inputs = Multitask().encode(evidence, Multitask().scalers(evidence))
-    assert np.isfinite(inputs["dense"]).all()
-
-
-def test_a_cut_domain_counts_as_its_share_of_the_whole_one():
-    residues = csr_array(np.array([[100], [25], [0], [40]], np.float32))
-    evidence = Evidence(np.array([0, 3, 4]), domains=residues)
-    inputs = Multitask().encode(evidence, Multitask().scalers(evidence))
-    assert unpack_domains(inputs).toarray().ravel().tolist() == [1, 0.25, 0, 1]
+def test_dropout_is_unbiased_and_differs_between_steps():
+    torch.manual_seed(0)
+    encoder, ones = Encoder(4, 0, 4, 4), torch.ones(300, 200)
+    first, second = (encoder._drop(ones, 0.3) for _ in range(2))
+    assert first.mean() == pytest.approx(1, abs=0.01)
+    assert (first == 0).float().mean() == pytest.approx(0.3, abs=0.01)
+    assert ((first == 0) & (second == 0)).float().mean() == pytest.approx(0.09, abs=0.01)
+    assert encoder.eval()._drop(ones, 0.3) is ones

@@ -1,59 +1,97 @@
-"""What `multitask` takes from the TPM of a block of whole genes."""
+"""Expression as the network's columns: scaled summaries, and profiles on a few axes."""
+
+import warnings
 
 import numpy as np
 import torch
-from torch import Tensor
+from scipy.cluster.vq import kmeans2
+from torch.nn import functional
 
-from isodb.models.bags import gene_of, gene_sums
+from isodb.models.multitask.scaling import blocks, moments, principal_axes, stacked, standard, times
+from isodb.models.multitask.tpm import describe_tpm, gene_profiles
 from isodb.models.protocol import Array, Arrays
 
-_TRACE = 0.1
-_WEAK = 5.0
+# Against a feature's 1. Profiles are many and noisy; summaries are few and telling.
+_PROFILE_WEIGHTS = {"own_profile": 0.7, "profile": 0.7, "residual": 0.5}
+_SUMMARY_WEIGHTS = {"isoform": 1.5, "gene": 1.5, "groups": 2.5}
+_AXES = 128
+_NEIGHBOUR_AXES = 48
+_NEIGHBOUR_RANKS = (1, 5, 20)  # A gene is its own nearest, at rank 0.
+_NEIGHBOUR_WEIGHT = 0.5
+_MOST_CANDIDATES = 2**15
+_THINNING = 8
+_GENES_AT_ONCE = 256
+_MOST_GROUPS = 12
+_SAMPLES_A_GROUP = 8
 
 
-def describe_expression(tpm: Array, bags: Array) -> Arrays:
-    """The profile and a summary of each isoform, and of each gene.
-
-    A gap is filled with the isoform's mean; the summary of one that was never measured is NaN.
-    """
-    measured = torch.from_numpy(np.ascontiguousarray(tpm))
-    level = measured.nanmean(1, keepdim=True)
-    own = torch.where(measured.isnan(), level.nan_to_num(), measured)
-    gene, sizes = gene_of(bags), torch.from_numpy(np.diff(bags)).float()[:, None]
-
-    def summed(rows: Tensor) -> Tensor:
-        return torch.from_numpy(gene_sums(rows.numpy(), bags))
-
-    total = summed(own)
-    own_profile, *own_moments = _profile(own)
-    gene_profile, *gene_moments = _profile(total)
-    # A weak isoform's profile is mostly noise, so it leans on its gene's.
-    own_profile.lerp_(gene_profile[gene], _WEAK / (_WEAK + level.nan_to_num()))
-    share = (level.nan_to_num() + 0.01) / (total.mean(1, keepdim=True)[gene] + 0.01)
-    usage = (own + _TRACE).log_() - (total + _TRACE * sizes).log_()[gene]
-    detected = own.sign().mean(1, keepdim=True)
-    logged = (total + _TRACE).log_()
-
-    own_summary = torch.hstack([share.log(), *own_moments, *_moments(usage), detected])
-    own_summary[level.isnan()[:, 0]] = torch.nan
-    extremes = logged.aminmax(dim=1, keepdim=True)
-    variety = -summed(share * share.log()), summed(detected).sqrt()
-    gene_summary = torch.hstack([*gene_moments, *_moments(logged), *extremes, *variety])
-    return {
-        "own_profile": own_profile.numpy(),
-        "gene_profile": gene_profile.numpy(),
-        "expression": own_summary.numpy(),
-        "gene": gene_summary.numpy(),
+def learn_expression(tpm: Array, bags: Array) -> Arrays:
+    """The scalers: axes, moments, the samples' groups, and the genes that can be neighbours."""
+    sample = np.vstack([gene_profiles(*block) for block in blocks(tpm, bags, thinned=True)])
+    axes = principal_axes(sample, _AXES)
+    groups = _group_samples(times(sample.T, _unit_columns(times(sample, axes))))
+    del sample
+    profiles = np.vstack([times(gene_profiles(*block), axes) for block in blocks(tpm, bags)])
+    some = torch.from_numpy(profiles[:: 1 + len(profiles) // _MOST_CANDIDATES])
+    candidates = functional.normalize(some).half().numpy()
+    described = (describe_tpm(*block, groups) for block in blocks(tpm, bags, thinned=True))
+    found = stacked({x: each[x] for x in ("residual", *_SUMMARY_WEIGHTS)} for each in described)
+    return {f"{name}_moments": moments(found[name]) for name in _SUMMARY_WEIGHTS} | {
+        "profile_axes": axes,
+        "residual_axes": principal_axes(found["residual"], _AXES),
+        "sample_groups": groups,
+        "candidates": candidates,
+        "neighbour_moments": _neighbour_moments(_neighbours(profiles[::_THINNING], candidates)),
     }
 
 
-def _profile(tpm: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """The shape of each row of log TPM, with its level and spread."""
-    logged = (tpm + 1).log2_()
-    mean, spread = _moments(logged)
-    return logged.sub_(mean).div_(spread + 0.25), mean, spread
+def encode_expression(tpm: Array, bags: Array, scalers: Arrays) -> Arrays:
+    """What `describe_tpm` gives, scaled; each isoform's log `share`; each gene's `neighbours`."""
+
+    def scaled(name: str, rows: Array) -> Array:
+        if name in _SUMMARY_WEIGHTS:
+            return _SUMMARY_WEIGHTS[name] * standard(rows, scalers[f"{name}_moments"])
+        axes = scalers["residual_axes" if name == "residual" else "profile_axes"]
+        return _PROFILE_WEIGHTS[name] * times(rows, axes)
+
+    found = stacked(
+        {name: scaled(name, x) for name, x in each.items()} | {"share": each["isoform"][:, :1]}
+        for each in (describe_tpm(*x, scalers["sample_groups"]) for x in blocks(tpm, bags))
+    )
+    neighbours = _neighbours(found["profile"], scalers["candidates"])
+    return found | {"neighbours": standard(neighbours, scalers["neighbour_moments"])}
 
 
-def _moments(rows: Tensor) -> tuple[Tensor, Tensor]:
-    mean = rows.mean(1, keepdim=True)
-    return mean, (rows - mean).square_().mean(1, keepdim=True).sqrt_()
+def _unit_columns(matrix: Array) -> Array:
+    return functional.normalize(torch.from_numpy(matrix), dim=0).numpy()
+
+
+def _group_samples(coordinates: Array) -> Array:
+    """Number each sample by its cluster. Clusters stand in for tissues and studies."""
+    distinct = len(np.unique(coordinates, axis=0))
+    count = int(np.clip(distinct // _SAMPLES_A_GROUP, 1, _MOST_GROUPS))
+    with warnings.catch_warnings(action="ignore"):  # Of empty clusters, which are dropped below.
+        _, groups = kmeans2(coordinates.astype(float), count, minit="++", rng=0)
+    return np.unique(groups, return_inverse=True)[1]
+
+
+def _neighbours(profiles: Array, candidates: Array) -> Array:
+    """How near the genes expressed most like each gene are, and their mean profile.
+
+    That mean keeps what a module of genes shares, and drops the noise of any one.
+    """
+    others, found = torch.tensor(candidates).float(), []
+    ranks = np.minimum(_NEIGHBOUR_RANKS, len(others) - 1)
+    for genes in functional.normalize(torch.from_numpy(profiles)).split(_GENES_AT_ONCE):
+        likeness, nearest = (genes @ others.T).topk(ranks[-1] + 1)
+        mean = others[nearest, :_NEIGHBOUR_AXES].mean(1)
+        found.append(torch.hstack([likeness[:, ranks], mean]))
+    return torch.vstack(found).numpy()
+
+
+def _neighbour_moments(neighbours: Array) -> Array:
+    """The axes of the mean profile share one spread, so that they keep their proportions."""
+    scale = moments(neighbours)
+    spreads = scale[1, len(_NEIGHBOUR_RANKS) :]
+    spreads[:] = np.sqrt(np.square(spreads).mean()) / _NEIGHBOUR_WEIGHT
+    return scale

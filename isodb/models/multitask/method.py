@@ -6,7 +6,7 @@ import torch
 from scipy.sparse import csr_array
 
 from isodb.errors import IsodbError
-from isodb.models.multitask.inputs import encode_inputs, learn_scalers, unpack_domains
+from isodb.models.multitask.inputs import PRIOR, encode_inputs, learn_scalers, unpack_domains
 from isodb.models.multitask.network import Encoder
 from isodb.models.multitask.training import fit_network
 from isodb.models.protocol import Array, Arrays, Evidence, Method, Scorer, Task
@@ -14,7 +14,7 @@ from isodb.models.protocol import Array, Arrays, Evidence, Method, Scorer, Task
 
 @dataclass(frozen=True)
 class Multitask(Method):
-    epochs: int = 11
+    epochs: int = 13
     ensemble: int = 1
     """How many networks to train; their scores are averaged."""
     domain_adaptation: bool = False
@@ -56,7 +56,8 @@ class Multitask(Method):
 
         def chances(member: int, dense: torch.Tensor, bags: csr_array) -> torch.Tensor:
             head, bias = weights[f"{member}.head"], weights[f"{member}.bias"][:, None]
-            return torch.addmm(bias, head, encoders[member](dense, bags).T).sigmoid_()
+            logits = torch.addmm(bias, head, encoders[member](dense, bags).T)
+            return logits.add_(dense[:, PRIOR]).sigmoid_()
 
         @torch.no_grad()
         def score(isoforms: Array) -> Array:

@@ -11,8 +11,9 @@ from isodb.models.protocol import Array
 
 _DOMAIN_WEIGHT = 6.0
 _DROPOUT = 0.3
-_INPUT_DROPOUT = 0.2
+_INPUT_DROPOUT = 0.3
 _DOMAIN_DROPOUT = 0.3
+_MASK_LENGTH = 2**20
 _WELL_KNOWN_TERM = 50
 
 
@@ -38,6 +39,7 @@ class Encoder(nn.Module):
         self.second = nn.Linear(wide, narrow)
         # From zero, so that a domain that no training gene has stays without effect.
         self.domains = nn.Parameter(torch.zeros(domains, wide))
+        self._masks: dict[tuple[float, torch.dtype], Tensor] = {}
 
     def forward(self, dense: Tensor, domains: csr_array) -> Tensor:
         with torch.autocast(dense.device.type, dense.dtype, enabled=dense.dtype != torch.float32):
@@ -52,9 +54,13 @@ class Encoder(nn.Module):
     def _drop(self, values: Tensor, share: float) -> Tensor:
         if not self.training:
             return values
-        # torch's own dropout draws its mask several times more slowly on a CPU.
-        kept = torch.rand(values.shape, device=values.device) > share
-        return values * kept.to(values.dtype) / (1 - share)
+        # Drawing a mask costs more than a layer, so each is a random stretch of one long mask.
+        count, key = values.numel(), (share, values.dtype)
+        if key not in self._masks or len(self._masks[key]) < 2 * count:
+            kept = torch.rand(max(_MASK_LENGTH, 4 * count), device=values.device) > share
+            self._masks[key] = kept.to(values.dtype) / (1 - share)
+        start = int(torch.randint(len(self._masks[key]) - count, ()))
+        return values * self._masks[key][start : start + count].view_as(values)
 
 
 class Head(nn.Module):
@@ -71,27 +77,31 @@ class Head(nn.Module):
         self.vectors = nn.Parameter(0.01 * torch.randn(len(terms), width))
         log_odds = np.log((positives + 1) / (labels.shape[0] - positives + 1))
         self.bias = nn.Parameter(torch.tensor(log_odds, dtype=torch.float32))
+        # Kept between steps: memory this large is slow to get anew from the system.
+        self._logits, self._gradient = torch.empty(0), torch.empty_like(self.vectors, device=device)
 
     def weights(self, dtype: torch.dtype) -> Tensor:
         return self._down @ self.vectors.detach().to(dtype)
 
     @torch.no_grad()
-    def backpropagate(self, hidden: Tensor, labels: csr_array) -> Tensor:
+    def backpropagate(self, hidden: Tensor, priors: Tensor, labels: csr_array) -> Tensor:
         """Set the gradients of the bag loss, and return that of `hidden`.
 
-        `hidden` holds one witness of each gene, then a second. The loss is the cross-entropy of
-        the higher of their logits. Written out, this needs a third of autograd's passes over the
-        matrix of genes by terms.
+        `hidden` holds one witness of each gene, then a second of the first few. The loss is the
+        cross-entropy of the higher of their logits. Written out, this works in place on the matrix
+        of witnesses by terms, in a third of autograd's passes.
         """
         weights = self.weights(hidden.dtype)
-        logits = hidden @ weights.T
-        first, second = logits.chunk(2)
-        errors = torch.maximum(first, second).add_(self.bias.to(hidden.dtype)).sigmoid_()
+        logits = torch.mm(hidden, weights.T, out=self._logits.to(hidden)).add_(priors)
+        self._logits = logits
+        genes, second = logits.tensor_split([labels.shape[0]])
+        first = genes[: len(second)]
+        first.add_(second.sub_(first).clamp_(min=0))
+        errors = genes.add_(self.bias.to(hidden.dtype)).sigmoid_()
         errors[tuple(torch.as_tensor(x, device=hidden.device) for x in labels.nonzero())] -= 1
-        second.sub_(first).sign_().clamp_(min=0).mul_(errors)
-        torch.sub(errors, second, out=first)
         self.bias.grad = errors.sum(0).float()
-        self.vectors.grad = (self._up @ (logits.T @ hidden)).float()
+        first.sub_(second.sign_().mul_(first))
+        self.vectors.grad = self._gradient.copy_(self._up @ (logits.T @ hidden))
         return logits @ weights
 
 

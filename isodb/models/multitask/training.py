@@ -10,16 +10,17 @@ from torch.optim.lr_scheduler import OneCycleLR
 
 from isodb.models.adaptation import reversal_strength, reverse_gradient
 from isodb.models.hardware import fast_dtype
-from isodb.models.multitask.inputs import unpack_domains
+from isodb.models.multitask.inputs import PRIOR, unpack_domains
 from isodb.models.multitask.muon import Muon
 from isodb.models.multitask.network import Encoder, Head
 from isodb.models.protocol import SMALLEST_TERM, Array, Arrays, Task
 
 _BATCHES_IN_AN_EPOCH = 48
-_ADAM_RATE = 3e-3
+_ADAM_RATE = 1e-2
+_HEAD_DECAY = 1.0
 _DOMAIN_RATE = 6e-3
 _MUON_RATE = 0.02
-_WARM_UP = 0.13
+_WARM_UP = 0.03
 
 
 def fit_network(
@@ -37,19 +38,23 @@ def fit_network(
     critic = nn.Sequential(nn.Linear(narrow, narrow), nn.GELU(), nn.Linear(narrow, 1)).to(device)
 
     batches = list(_batches(genes, epochs))
-    schedules = _schedules(encoder, [head, critic], dtype, len(batches))
-    for step, batch in enumerate(batches):
-        rows, bag_labels = _witnesses(task, batch), labels[batch]
+    schedules = _schedules(encoder, head, critic, dtype, len(batches))
+    seconds = _second_witnesses(np.diff(task.bags)[genes], len(batches[0]))
+    for step, drawn in enumerate(batches):
+        batch, first, second = _witnesses(task, drawn, seconds)
         if adapt:
-            # Each gene is also a bag of its own, with its gene row as both witnesses.
-            gene_rows = task.bags[-1] + batch
-            rows = np.hstack([rows, [gene_rows, gene_rows]])
-            bag_labels = labels[np.tile(batch, 2)]
-        hidden = encoder(dense[torch.as_tensor(rows.ravel())], domains[rows.ravel()])
-        objective = (hidden * head.backpropagate(hidden, bag_labels)).sum()
+            # A gene's own row is one more bag, with the gene's labels.
+            first = np.r_[first, task.bags[-1] + batch[:seconds]]
+            batch = np.r_[batch, batch[:seconds]]
+        rows = np.r_[first, second]
+        given = dense[torch.as_tensor(rows, device=device)]
+        hidden = encoder(given, domains[rows])
+        objective = (
+            hidden * head.backpropagate(hidden, given[:, PRIOR, None], labels[batch])
+        ).sum()
         if adapt:
             strength = reversal_strength(step / len(batches))
-            objective = objective + _confusion(critic, hidden[-2 * len(batch) :], strength)
+            objective = objective + _confusion(critic, hidden[len(drawn) :], strength)
         objective.backward()
         for schedule in schedules:
             schedule.optimizer.step()
@@ -85,26 +90,35 @@ def _batches(genes: Array, epochs: int) -> Iterator[Array]:
         yield from np.resize(shuffled, (max(round(len(genes) / size), 4), size))
 
 
-def _witnesses(task: Task, genes: Array) -> Array:
-    """Each gene's lead isoform, above one drawn at random."""
+def _second_witnesses(sizes: Array, batch: int) -> int:
+    """How many genes of a batch may be expected to draw an isoform other than their lead."""
+    return min(batch, 8 * int(np.ceil(batch * (1 - 1 / sizes).mean() / 8)))
+
+
+def _witnesses(task: Task, genes: Array, seconds: int) -> tuple[Array, Array, Array]:
+    """The genes in a new order, their lead isoforms, and a random isoform of the first few.
+
+    Genes that drew their lead again come last, since a second look at it would be wasted.
+    """
     sizes = task.bags[genes + 1] - task.bags[genes]
-    drawn = torch.randint(2**62, (len(genes),)).numpy() % sizes
-    return np.vstack([task.inputs["lead"][genes], task.bags[genes] + drawn])
+    lead = task.inputs["lead"][genes]
+    drawn = task.bags[genes] + torch.randint(2**62, (len(genes),)).numpy() % sizes
+    order = np.argsort(drawn == lead, kind="stable")
+    return genes[order], lead[order], drawn[order[:seconds]]
 
 
 def _schedules(
-    encoder: Encoder, others: list[nn.Module], dtype: torch.dtype, steps: int
+    encoder: Encoder, head: Head, critic: nn.Module, dtype: torch.dtype, steps: int
 ) -> list[OneCycleLR]:
     matrices = [encoder.first.weight, encoder.second.weight]
-    rest = [encoder.first.bias, encoder.second.bias]
-    rest += [parameter for module in others for parameter in module.parameters()]
     groups: list[dict] = [
-        {"params": rest},
+        {"params": [encoder.first.bias, encoder.second.bias, head.bias, *critic.parameters()]},
+        {"params": [head.vectors], "weight_decay": _HEAD_DECAY},
         {"params": [encoder.domains], "lr": _DOMAIN_RATE},
     ]
     optimizers = [
         Muon(matrices, lr=_MUON_RATE, dtype=dtype),
-        torch.optim.Adam(groups, lr=_ADAM_RATE, fused=True),
+        torch.optim.AdamW(groups, lr=_ADAM_RATE, weight_decay=0, fused=True),
     ]
     peaks = ([group["lr"] for group in each.param_groups] for each in optimizers)
     return [
@@ -114,7 +128,7 @@ def _schedules(
 
 
 def _confusion(critic: nn.Module, hidden: Tensor, strength: float) -> Tensor:
-    """The critic's loss at telling isoforms, the first half of `hidden`, from genes."""
+    """The critic's loss at telling genes, the first half of `hidden`, from isoforms."""
     logits = critic(reverse_gradient(hidden.float(), strength))[:, 0]
-    is_gene = (torch.arange(len(logits), device=logits.device) >= len(logits) // 2).float()
+    is_gene = (torch.arange(len(logits), device=logits.device) < len(logits) // 2).float()
     return functional.binary_cross_entropy_with_logits(logits, is_gene, reduction="sum")

@@ -1,0 +1,61 @@
+"""Bringing inputs to a common scale and a few axes, a block of whole genes at a time."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import torch
+
+from isodb.models.protocol import Array, Arrays
+
+_WHITENING = 1 / 3
+_OUTLIER = 8.0
+_VALUES_AT_ONCE = 2**21
+_VALUES_FOR_SCALERS = 2**26
+_ROWS_FOR_SCALERS = 2**15
+
+
+def blocks(matrix: Array, bags: Array, *, thinned: bool = False) -> Iterator[tuple[Array, Array]]:
+    """The rows and bags of blocks of whole genes; when `thinned`, of an even sample of them."""
+    cuts = np.flatnonzero(np.diff(bags[:-1] * matrix.shape[1] // _VALUES_AT_ONCE)) + 1
+    spans = list(zip([0, *cuts], [*cuts, len(bags) - 1], strict=True))
+    step = 1 + max(matrix.size // _VALUES_FOR_SCALERS, len(matrix) // _ROWS_FOR_SCALERS)
+    for first, last in spans[:: step if thinned else 1]:
+        yield matrix[bags[first] : bags[last]], bags[first : last + 1] - bags[first]
+
+
+def stacked(of_blocks: Iterable[Arrays]) -> Arrays:
+    parts = list(of_blocks)
+    return {name: np.vstack([part[name] for part in parts]) for name in parts[0]}
+
+
+def moments(values: Array) -> Array:
+    """Over the known values. A column that does not vary gets an infinite spread, and so zeros."""
+    known = torch.from_numpy(values).double()
+    mean = known.nanmean(0)
+    spread = (known - mean).square_().nanmean(0).sqrt()
+    varies = spread > 1e-6 * mean.abs()
+    return torch.stack([mean, spread.where(varies, torch.inf)]).float().numpy()
+
+
+def standard(values: Array, mean_and_spread: Array) -> Array:
+    """Z-scores, with unknown values at the mean."""
+    mean, spread = mean_and_spread
+    return np.nan_to_num(((values - mean) / spread).clip(-_OUTLIER, _OUTLIER))
+
+
+def times(left: Array, right: Array) -> Array:
+    """A product on torch's threads, which would otherwise contend with numpy's."""
+    return (torch.from_numpy(left) @ torch.from_numpy(right)).numpy()
+
+
+def principal_axes(rows: Array, most: int) -> Array:
+    """The leading axes, partly whitened, and scaled so that their mean variance is 1.
+
+    Full whitening would raise noise to the level of signal; none lets a few axes drown the rest.
+    """
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)
+        _, lengths, axes = torch.svd_lowrank(torch.from_numpy(rows), q=min(most, *rows.shape))
+    deviations = (lengths / len(rows) ** 0.5).clamp(min=0.01)
+    scales = deviations**-_WHITENING
+    return (axes * scales / (deviations * scales).square().mean().sqrt()).contiguous().numpy()
