@@ -94,10 +94,9 @@ def gene2go(path: Path, go_ids, rows=50_000_000, human_rows=400_000, genes=PAPER
         file.write(
             _member("#tax_id\tGeneID\tGO_ID\tEvidence\tQualifier\tGO_term\tPubMed\tCategory\n")
         )
-        for number in range(blocks):
-            file.write(others[number % len(others)])
-            if number == blocks // 2:
-                file.write(species(9606, human_rows, 1))
+        members = [others[number % len(others)] for number in range(blocks)]
+        members.insert(blocks // 2, species(9606, human_rows, 1))
+        file.writelines(members)
     return path
 
 

@@ -46,30 +46,35 @@ def figure(name, value, *, at_least=None, at_most=None):
     print(f"{name:<72} {value:>10.4g}  {verdict}", flush=True)
 
 
-def human_options(data: Path):
-    """The options of `isodb load` for the human set."""
+def load_options(files):
+    """The options of `isodb load` for the keywords of `isodb.load`, each a list of paths."""
+    return [f"--{kind.replace('_', '-')}={path}" for kind in files for path in files[kind]]
+
+
+def human_files(data: Path, *, whole=False):
+    """The human set; when `whole`, with its proteins, embeddings and isoform statements."""
     human = data / "human"
-    return [
-        *("--ontology", data / "go/go-basic.obo.gz"),
-        *("--annotations", human / "gene2go.gz"),
-        *("--transcripts", human / "tx2gene.tsv.gz"),
-        *("--transcripts", human / "gencode.v31lift37.genePred.gz"),
-        *("--expression", human / "tpm.parquet"),
-        *("--samples", human / "samples.tsv"),
-        *("--domains", human / "domains.tsv.gz"),
-    ]
+    files = {
+        "ontology": [data / "go/go-basic.obo.gz"],
+        "annotations": [human / "gene2go.gz"],
+        "transcripts": [human / "tx2gene.tsv.gz", human / "gencode.v31lift37.genePred.gz"],
+        "expression": [human / "tpm.parquet"],
+        "samples": [human / "samples.tsv"],
+        "domains": [human / "domains.tsv.gz"],
+    }
+    rest = {
+        "proteins": [human / "proteins.fa.gz"],
+        "features": [human / "esm2_t6_embeddings.parquet"],
+        "isoform_annotations": [human / "isoform_annotations.tsv"],
+    }
+    return files | rest if whole else files
 
 
 def human_warehouse(data: Path, work: Path):
     """The whole human set, loaded once for all the benchmarks that share a work folder."""
-    db, human = work / "human.duckdb", data / "human"
+    db = work / "human.duckdb"
     if not db.exists():
-        command(
-            *("load", "--db", db, *human_options(data)),
-            *("--proteins", human / "proteins.fa.gz"),
-            *("--features", human / "esm2_t6_embeddings.parquet"),
-            *("--isoform-annotations", human / "isoform_annotations.tsv"),
-        )
+        isodb.load(**human_files(data, whole=True), db=db)
     return db
 
 

@@ -1,6 +1,7 @@
 """The terms and branches that a user asks for."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
@@ -8,7 +9,8 @@ import polars as pl
 
 from isodb.errors import IsodbError, unknown_name
 from isodb.files import text
-from isodb.files.tables import Column, read_table
+from isodb.files.columns import TERM
+from isodb.files.tables import read_table
 from isodb.progress import note
 from isodb.warehouse import Warehouse
 
@@ -52,5 +54,6 @@ def _read_file(path: Path) -> list[str]:
         text.head(path)
         ids = pl.col("text").str.extract(r"^id:\s*(GO:\d+)")
         return pl.concat(text.lines(path)).select(ids).to_series().drop_nulls().to_list()
-    column = Column("go_id", ("go", "id", "term_id", "go_term", "term"))
+    # A table of enriched terms may have the ids under `ID` and the names under `term`.
+    column = replace(TERM, aliases=["go", "id", "term_id", *TERM.aliases])
     return read_table(path, [column])["go_id"].drop_nulls().str.to_uppercase().to_list()

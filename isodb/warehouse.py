@@ -64,6 +64,13 @@ class Warehouse:
         with self._registered(frames):
             yield self._driver.sql(sql, params=parameters).to_arrow_reader()
 
+    @contextmanager
+    def scanning(self) -> Iterator[None]:
+        """For one pass over a long table, which would otherwise all be cached in memory."""
+        self.execute("SET memory_limit = '1GB'")
+        yield
+        self.execute("RESET memory_limit")
+
     def append(self, table: type[Base], rows: Any) -> None:
         """Add rows in bulk, matching columns by name."""
         self.execute(f"INSERT INTO {table.__tablename__} BY NAME FROM new_rows", new_rows=rows)

@@ -153,6 +153,16 @@ def test_check_passes_a_sound_warehouse_and_finds_each_fault(run_db):
     assert "exons" in result.stdout
 
 
+def test_check_counts_repeated_keys_exactly(db):
+    keys = [-1, 0, 4095, 4096, 8191, 2**30, 4096, 4096, -1]
+    with writing(db) as warehouse:
+        warehouse.execute("INSERT INTO feature_value SELECT unnest($keys), 1, 0", {"keys": keys})
+        warehouse.execute("INSERT INTO sample FROM sample LIMIT 2")
+    repeats = isodb.check(db=db).row(by_predicate=pl.col("check") == "keys are unique", named=True)
+    assert repeats["faults"] == 3 + 2
+    assert set(repeats["places"].split(", ")) == {"feature_value", "sample"}
+
+
 def test_check_finds_a_damaged_block(db):
     with reading(db) as warehouse:
         block = warehouse.value("SELECT max(block_id) FROM pragma_storage_info('expression')")

@@ -1,12 +1,12 @@
-"""The time of everyday commands and of their Python calls, on the demo and each real data set."""
+"""The time of each command and of its Python call, on the demo and on each real data set."""
 
-import shutil
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import isodb
-from benchmarks.harness import command, figure, trained_human_warehouse
+from benchmarks.harness import human_files
+from benchmarks.tour import both_ways, tour
+from isodb.simulation.study import simulate
 
 SETS = {
     "worm": {
@@ -21,42 +21,47 @@ SETS = {
         "expression": "refseq/four_samples.txt.gz",
     },
 }
+TABLE_METHODS = ["tca-svm", "svm", "boosting"]
 
 
 def run(data, work):
     with TemporaryDirectory(dir=work) as scratch:
-        everyday("demo", isodb.demo(scratch).db)
+        folder = Path(scratch)
+        demo = simulate(folder / "demo").files
+        tour("demo", demo, folder)
+        microexons("demo", demo, folder)
         for name, files in SETS.items():
-            db, files = Path(scratch) / f"{name}.duckdb", files | {"ontology": "go/go-basic.obo.gz"}
-            options = [part for kind, file in files.items() for part in (f"--{kind}", data / file)]
-            figure(f"{name}: load, s", command("load", "--db", db, *options).seconds)
-            figure(f"{name}: train, s", command("train", "--db", db).seconds)
-            means = isodb.evaluate(db=db).row(0, named=True)
-            figure(f"{name}: mean auc of {means['terms']} terms", means["auc"])
-            everyday(name, db)
-        db = shutil.copy(trained_human_warehouse(data, work), Path(scratch) / "human.duckdb")
-        everyday("human", db)
+            paths = files | {"ontology": "go/go-basic.obo.gz"}
+            tour(name, {kind: [data / path] for kind, path in paths.items()}, folder)
+        tour("human", human_files(data, whole=True), folder)
+        microexons("human", human_files(data) | microexon_files(data), folder)
 
 
-def everyday(name, db):
-    first = "SELECT transcript_id, go_id FROM isoform_functions WHERE judged LIMIT 1"
-    transcript, term = isodb.sql(first, db=db).row(0)
-    calls = "SELECT call, count(*) FROM isoform_functions GROUP BY call"
-    for verb, *arguments in (
-        ["status"],
-        ["evaluate"],
-        ["sql", calls],
-        ["gene", transcript],
-        ["term", term],
-        ["why", transcript, term],
-        ["divergence"],
-        ["check"],
-    ):
-        figure(f"{name}: {verb}, s", command(verb, *arguments, "--db", db).seconds)
-        call = getattr(isodb, verb)
-        started = time.perf_counter()
-        call(*arguments, db=db)
-        figure(f"{name}: {verb} from Python, s", time.perf_counter() - started)
-    exported = command("export", "isoform_functions", "-o", db.with_suffix(".parquet"), "--db", db)
-    figure(f"{name}: export isoform_functions, s", exported.seconds)
-    figure(f"{name}: predict, s", command("predict", "--db", db).seconds)
+def microexon_files(data):
+    patterns = {
+        "pathogenic_indels": "hgmd",
+        "neutral_indels": "1000gene",
+        "microexons": "microexon",
+    }
+    return {
+        kind: sorted((data / "microexons").glob(f"{stem}*_features2.csv.gz"))
+        for kind, stem in patterns.items()
+    }
+
+
+def microexons(label, files, folder):
+    db, sites = folder / f"{label}-microexons.duckdb", files["microexons"][0]
+    isodb.load(**files, db=db)
+    both_ways(
+        f"{label}: microexons train",
+        ["microexons", "train", *(f"--method={method}" for method in TABLE_METHODS)],
+        lambda db: isodb.train_microexons(methods=TABLE_METHODS, db=db),
+        db,
+        changes=True,
+    )
+    both_ways(
+        f"{label}: microexons predict",
+        ["microexons", "predict", sites],
+        lambda db: isodb.predict_microexons(sites, db=db),
+        db,
+    )

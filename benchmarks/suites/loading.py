@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 import isodb
 from benchmarks import generated
-from benchmarks.harness import command, figure, human_options, measure
+from benchmarks.harness import command, figure, human_files, load_options, measure
 
 _PYTXIMPORT_SAMPLES = 300
 _PYTXIMPORT = """
@@ -32,12 +32,12 @@ def run(data, work):
 
 
 def human_set(data, scratch):
-    db = scratch / "human.duckdb"
-    loaded = command("load", "--db", db, *human_options(data))
+    db, options = scratch / "human.duckdb", load_options(human_files(data))
+    loaded = command("load", "--db", db, *options)
     figure("Load the human set, s", loaded.seconds, at_most=30)
     figure("  peak memory, GB", loaded.gigabytes)
     figure("  file, MB", db.stat().st_size / 1e6)
-    figure("  load it again, s", command("load", "--db", db, *human_options(data)).seconds)
+    figure("  load it again, s", command("load", "--db", db, *options).seconds)
     return isodb.sql("SELECT DISTINCT go_id FROM term_genes ORDER BY go_id", db=db)[
         "go_id"
     ].to_list()

@@ -1,4 +1,4 @@
-"""Training on simulated data of the paper's size, and with ten times its samples."""
+"""Every command on simulated data of the paper's size, and with ten times its samples."""
 
 import time
 from pathlib import Path
@@ -9,7 +9,8 @@ from torch import nn
 
 import isodb
 from benchmarks import generated
-from benchmarks.harness import command, figure, human_warehouse
+from benchmarks.harness import figure, human_warehouse
+from benchmarks.tour import tour
 
 TERMS = 4272
 FOLDS = 5
@@ -36,17 +37,14 @@ def run(data, work):
 
 def train(data, work, go_ids, samples):
     with TemporaryDirectory(dir=work) as scratch:
-        folder, db = Path(scratch), Path(scratch) / "scale.duckdb"
-        labels = generated.gene2go(folder / "gene2go.gz", go_ids, 160_000, human_rows=150_000)
-        command(
-            *("load", "--db", db, "--taxon", 9606, "--annotations", labels),
-            *("--ontology", data / "go/go-basic.obo.gz"),
-            *("--transcripts", generated.tx2gene(folder / "tx2gene.tsv")),
-            *("--expression", generated.matrix(folder / "tpm.tsv.gz", samples)),
-        )
-        trained = command("train", "--db", db)
-        figure(f"Terms scored from {samples:,} samples", isodb.evaluate(db=db)["terms"].item())
-        return trained
+        folder = Path(scratch)
+        files = {
+            "ontology": data / "go/go-basic.obo.gz",
+            "annotations": generated.gene2go(folder / "gene2go.gz", go_ids, 150_000, 150_000),
+            "transcripts": generated.tx2gene(folder / "tx2gene.tsv"),
+            "expression": generated.matrix(folder / "tpm.tsv.gz", samples),
+        }
+        return tour(f"{samples} samples", {kind: [path] for kind, path in files.items()}, folder)
 
 
 def plain_fit():

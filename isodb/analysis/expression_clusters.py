@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse import csr_array
-from scipy.spatial.distance import pdist, squareform
+from scipy.spatial.distance import squareform
 
 from isodb.analysis.evaluation import TERM_SIZES
 from isodb.errors import IsodbError
@@ -45,7 +45,7 @@ def expression_similarity(
                 f"Run {stored.name} has under 3 genes with a complete, expressed isoform. "
                 "Load expression with `isodb load --expression`, and train again."
             )
-        expression = pdist(_profiles(warehouse, isoforms))
+        expression = _distances(_profiles(warehouse, isoforms))
         predicted = _predicted(warehouse, stored, isoforms)
     expression /= expression.max() or 1
     groups = {"all": predicted} | {
@@ -79,6 +79,13 @@ def simgic_distances(terms: pl.DataFrame, n_rows: int) -> np.ndarray:
     return squareform(1 - shared / (own + own[:, None] - shared), checks=False)
 
 
+def _distances(rows: np.ndarray) -> np.ndarray:
+    """What `pdist` gives, many times sooner for long rows."""
+    products = rows @ rows.T
+    squares = products.diagonal() + products.diagonal()[:, None] - 2 * products
+    return np.sqrt(squareform(squares, checks=False).clip(0))
+
+
 def _pairs(expression: np.ndarray, function: np.ndarray) -> pl.DataFrame:
     distances = {"expression_distance": expression, "function_distance": function}
     return pl.DataFrame(distances).drop_nans()
@@ -100,17 +107,20 @@ def _within_clusters(expression: np.ndarray, function: np.ndarray, count: int) -
 
 def _profiles(warehouse: Warehouse, isoforms: pl.DataFrame) -> np.ndarray:
     """Isoforms by samples. An unmeasured value counts as the isoform's mean."""
-    values = warehouse.query(
-        f"""
-        SELECT row, dense_rank() OVER (ORDER BY sample_key) - 1 AS position, log2(1 + tpm) AS value
-        FROM expression JOIN chosen USING (transcript_key)
-        SEMI JOIN (FROM sample ORDER BY md5(sample) LIMIT {_MOST_SAMPLES}) USING (sample_key)
-        """,
-        chosen=isoforms,
-    )
+    samples = warehouse.query(f"FROM sample ORDER BY md5(sample) LIMIT {_MOST_SAMPLES}")
+    with warehouse.scanning():
+        values = warehouse.query(
+            """
+            SELECT row, place, log2(1 + tpm)
+            FROM expression JOIN drawn USING (sample_key) JOIN chosen USING (transcript_key)
+            """,
+            chosen=isoforms,
+            drawn=samples.with_row_index("place"),
+        )
     rows, columns, logged = (each.to_numpy() for each in values)
     profiles = np.ma.masked_all((isoforms.height, columns.max() + 1))
     profiles[rows, columns] = logged
+    profiles = profiles[:, profiles.count(axis=0) > 0]
     return profiles.filled(profiles.mean(axis=1, keepdims=True).filled(0))
 
 

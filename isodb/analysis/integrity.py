@@ -9,6 +9,12 @@ from isodb.progress import progress
 from isodb.schema.base import tables, views
 from isodb.warehouse import Location, Warehouse, reading
 
+_LONG_TABLES = {
+    "expression": "transcript_key",
+    "feature_value": "transcript_key",
+    "run_score": "isoform_index",
+}
+
 # Each parent and child among a run's terms with none between, if its ontology is still loaded.
 _RUN_EDGES = """
     WITH above AS (
@@ -103,12 +109,7 @@ def _table_checks(table: Table) -> Iterator[tuple[str, str, str]]:
         table.name,
         f"FROM ({every_value}) WHERE n > 0 AND digest IS NULL",
     )
-    keys = ", ".join(f'"{column.name}"' for column in table.primary_key)
-    yield (
-        "keys are unique",
-        table.name,
-        f"SELECT 1 FROM {table.name} GROUP BY {keys} HAVING count(*) > 1",
-    )
+    yield "keys are unique", table.name, _repeats(table)
     for reference in sorted(table.foreign_keys, key=lambda each: each.parent.name):
         own, target = f'"{reference.parent.name}"', reference.column
         yield (
@@ -117,3 +118,19 @@ def _table_checks(table: Table) -> Iterator[tuple[str, str, str]]:
             f"""SELECT 1 FROM {table.name} AS child ANTI JOIN {target.table.name} AS parent
             ON child.{own} = parent."{target.name}" WHERE child.{own} IS NOT NULL""",
         )
+
+
+def _repeats(table: Table) -> str:
+    """A row for each row whose key is another's.
+
+    Long tables have more keys than fit in memory, so an isoform there is one bit of a bitmap.
+    """
+    keys, distinct = [f'"{column.name}"' for column in table.primary_key], "1"
+    if dense := _LONG_TABLES.get(table.name):
+        keys[keys.index(f'"{dense}"')] = f"{dense} >> 12"
+        distinct = f"bit_count(bitstring_agg({dense} & 4095, 0, 4095))"
+    return f"""
+        SELECT unnest(range(surplus)) FROM (
+            SELECT count(*) - {distinct} AS surplus FROM {table.name} GROUP BY {", ".join(keys)}
+        ) WHERE surplus > 0
+    """

@@ -8,7 +8,8 @@ import polars as pl
 
 from isodb.errors import IsodbError
 from isodb.files.aligned import printable
-from isodb.files.tables import Column, read_table
+from isodb.files.columns import TRANSCRIPT
+from isodb.files.tables import read_table
 from isodb.identifiers import canonical_id
 from isodb.progress import note
 from isodb.stored_runs import StoredRun
@@ -17,10 +18,6 @@ from isodb.warehouse import Warehouse
 IsoformList: TypeAlias = str | PathLike[str] | Iterable[str]
 """A file with a column of transcript ids, or the ids themselves."""
 
-TRANSCRIPT = Column(
-    "transcript_id",
-    aliases=("isoform_id", "isoform", "transcript", "target_id", "txname", "tx_id", "feature_id"),
-)
 NOTHING_SET_ASIDE = pl.DataFrame(schema={"line": pl.Int64, "given": pl.String, "reason": pl.String})
 _EXAMPLES = 3
 

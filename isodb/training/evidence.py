@@ -148,11 +148,13 @@ def _samples(warehouse: Warehouse, min_mapping_rate: float) -> pl.DataFrame:
         SELECT sample_key AS key, sample AS name, dense_rank() OVER (ORDER BY study) - 1 AS study
         FROM samples
         WHERE coalesce(mapping_rate >= $rate, true)
-            AND sample_key IN (SELECT sample_key FROM expression)
+            AND sample_key IN (SELECT sample_key FROM sample_part WHERE tpm_sum > 0)
         ORDER BY name
         """,
         {"rate": min_mapping_rate},
     )
+    if samples.is_empty() and not min_mapping_rate:
+        raise IsodbError("Every loaded TPM is zero. Check the files given to --expression.")
     if samples.is_empty():
         raise IsodbError(
             f"No sample has a mapping rate of {min_mapping_rate}. Lower --min-mapping-rate."
@@ -188,15 +190,13 @@ def _matrix(
     row_of, column_of = _positions(rows["key"]), _positions(columns["key"])
     # Values of isoforms or columns that were not chosen land in a spare last row and column.
     matrix = np.full((columns.height + 1, rows.height + 1), np.nan, np.float32)
-    warehouse.execute("SET memory_limit = '1GB'")
     few = "WHERE transcript_key IN (FROM rows)" if rows.height < _FEW_ISOFORMS else ""
     cells_sql = f"SELECT transcript_key, {key}, {value} FROM {table} {few}"
-    with warehouse.stream(cells_sql, rows=rows) as batches:
+    with warehouse.scanning(), warehouse.stream(cells_sql, rows=rows) as batches:
         for batch in batches:
             row, column, values = (part.to_numpy() for part in batch.columns)
             cells = (column_of * matrix.shape[1]).take(column, mode="clip")
             matrix.ravel()[cells + row_of.take(row, mode="clip")] = values
-    warehouse.execute("RESET memory_limit")
     return matrix[:-1, :-1].T
 
 

@@ -9,13 +9,14 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from isodb.errors import InputError, IsodbError
+from isodb.files.columns import GENE
 from isodb.files.tables import Column, read_table, refuse_rows, whole_numbers
 from isodb.identifiers import canonical_id
 from isodb.models.protocol import Array
 from isodb.progress import note
 from isodb.warehouse import Warehouse
 
-_FOLD_COLUMNS = [Column("gene_id", ("gene", "geneid", "ens_gene")), Column("fold", ("split",))]
+_FOLD_COLUMNS = [GENE, Column("fold", ("split",))]
 _FAMILY_COLUMNS = [
     Column("family", ("family_id", "cluster", "representative", "orthogroup")),
     Column("member", ("gene_id", "gene", "transcript_id", "protein_id")),

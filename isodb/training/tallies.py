@@ -5,6 +5,7 @@ Each function takes `scores` and `labels` as matrices of terms by genes.
 
 from collections.abc import Iterator
 
+import joblib
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
@@ -13,6 +14,7 @@ from isodb.models.hierarchy import sibling_genes
 from isodb.models.protocol import Array
 
 _TERMS_AT_ONCE = 256
+_MOST_THREADS = 8
 _STEPS = 100
 _BINS = 20
 _ABSENT = np.float32(-1)
@@ -38,8 +40,9 @@ def rank_counts(
     group = np.searchsorted(list(_ISOFORM_COUNTS.values()), sizes, side="right") - 1
     strata = {"all": sizes > 0, "multi-isoform": sizes > 1}
     strata |= {name: group == index for index, name in enumerate(_ISOFORM_COUNTS)}
-    counts = []
-    for terms in _chunks(len(targets)):
+
+    def count(terms: slice) -> pl.DataFrame:
+        counts = []
         positive = by_term[terms].toarray()
         others = np.where(positive, _ABSENT, scores[terms])
         term, gene = by_term[terms].nonzero()
@@ -52,7 +55,11 @@ def rank_counts(
         counts.append(
             _ranks("three-class", terms, term, score, np.where(siblings, others, _ABSENT))
         )
-    return pl.concat(counts).sort("stratum", "term_index", "at_or_above")
+        return pl.concat(counts)
+
+    pool = joblib.Parallel(min(joblib.cpu_count(), _MOST_THREADS), backend="threading")
+    chunks = pool(joblib.delayed(count)(terms) for terms in _chunks(len(targets)))
+    return pl.concat(chunks).sort("stratum", "term_index", "at_or_above")
 
 
 def _ranks(stratum: str, terms: slice, term: Array, score: Array, negatives: Array) -> pl.DataFrame:

@@ -38,6 +38,15 @@ def test_the_planted_isoform_outranks_its_siblings(trained_db):
     assert model > max(0.9, longest + 0.15)
 
 
+def test_samples_with_nothing_expressed_change_no_score(db, tmp_path):
+    isodb.train(db=db, name="before", **QUICK)
+    ids = query(db, "SELECT transcript_id FROM isoforms")
+    ids.with_columns(zero=0.0, blank=None).write_csv(tmp_path / "failed.csv")
+    isodb.load(db=db, expression=tmp_path / "failed.csv")
+    isodb.train(db=db, name="after", **QUICK)
+    assert_frame_equal(scores_of(db, "after"), scores_of(db, "before"))
+
+
 def test_lost_calls_are_precise(trained_db, study):
     calls = scores_of(trained_db, "default").join(study.truth, on=["transcript_id", "go_id"])
     annotated = calls.filter("gene_annotated")
