@@ -1,0 +1,74 @@
+"""`--device cuda` against the CPU, on a real GPU if there is one and otherwise on a pretend one."""
+
+import shutil
+
+import numpy as np
+import pytest
+import torch
+
+import isodb
+from isodb.embedding import embed_proteins
+from isodb.simulation.functions import FUNCTIONS
+from isodb.training import units
+from isodb.training.esm_cache import open_esm
+from tests import pretend_gpu
+from tests.microexons.genome import write_tiny_esm
+from tests.training.arrays import scores_of
+
+
+@pytest.fixture
+def gpu(monkeypatch):
+    if torch.cuda.is_available():
+        yield
+        return
+    monkeypatch.setattr(units, "_MOST_ON_A_GPU", 1)
+    with pretend_gpu.install(monkeypatch) as pretence:
+        yield
+    assert pretence.calls
+
+
+@pytest.mark.usefixtures("gpu")
+def test_tensors_in_the_wrong_place_are_refused():
+    there = torch.nn.Linear(2, 2).to("cuda")(torch.ones(2, device="cuda")).detach()
+    with pytest.raises(RuntimeError, match="devices"):
+        there + torch.ones(2)
+    with pytest.raises(TypeError):
+        there.numpy()
+    assert (there.cpu() + torch.ones(2)).numpy().shape == (2,)
+
+
+@pytest.mark.usefixtures("gpu")
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"epochs": 4, "ensemble": 2, "domain_adaptation": True},
+        {"method": "deepisofun", "steps": 30},
+    ],
+    ids=["multitask", "deepisofun"],
+)
+def test_training_is_as_accurate(loaded_db, tmp_path, settings):
+    db = shutil.copy(loaded_db, tmp_path / "copy.duckdb")
+    terms = [FUNCTIONS[0].go_id, FUNCTIONS[0].parent]
+    for device in ("cpu", "cuda"):
+        isodb.train(db=db, name=device, device=device, folds=2, terms=terms, **settings)
+    here, there = (isodb.evaluate(run, db=db)["auc"].item() for run in ("cpu", "cuda"))
+    assert there > max(0.7, here - 0.05)
+
+
+@pytest.mark.usefixtures("gpu")
+def test_stored_weights_give_the_same_scores(trained_db, tmp_path):
+    db = shutil.copy(trained_db, tmp_path / "copy.duckdb")
+    isodb.predict("default", name="again", device="cuda", db=db)
+    before, after = (scores_of(db, run).filter("gene_annotated") for run in ("default", "again"))
+    assert after["score"].to_numpy() == pytest.approx(before["score"].to_numpy(), abs=1e-3)
+
+
+@pytest.mark.usefixtures("gpu")
+def test_embeddings_are_the_same(tmp_path):
+    pytest.importorskip("transformers")
+    model, proteins = write_tiny_esm(tmp_path / "tiny"), ["MKVLAAGW" * 9, "ACDEK"]
+    here, there = (
+        embed_proteins(open_esm(model, device), proteins, tmp_path / device)
+        for device in ("cpu", "cuda")
+    )
+    assert np.abs(here - there).max() < 0.05 * np.abs(here).max()
