@@ -1,9 +1,13 @@
 """Genes as bags of isoforms: the rows `bags[g]` up to `bags[g + 1]` belong to gene `g`."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy.sparse import csr_array
 
 from isodb.models.protocol import Array
+
+_VALUES_AT_ONCE = 2**21
 
 
 def gene_of(bags: Array) -> Array:
@@ -19,6 +23,13 @@ def isoforms_of(bags: Array, genes: Array) -> Array:
     """The rows of these genes, gene after gene."""
     sizes = bags[genes + 1] - bags[genes]
     return np.arange(sizes.sum()) + np.repeat(bags[genes] - bags_of(sizes)[:-1], sizes)
+
+
+def blocks(matrix: Array, bags: Array, *, step: int = 1) -> Iterator[tuple[Array, Array]]:
+    """The rows and bags of small blocks of whole genes, or of every `step`th such block."""
+    cuts = np.flatnonzero(np.diff(bags[:-1] * matrix.shape[1] // _VALUES_AT_ONCE)) + 1
+    for first, last in list(zip([0, *cuts], [*cuts, len(bags) - 1], strict=True))[::step]:
+        yield matrix[bags[first] : bags[last]], bags[first : last + 1] - bags[first]
 
 
 def gene_sums(values: Array, bags: Array) -> Array:

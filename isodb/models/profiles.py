@@ -1,15 +1,18 @@
 """Expression as DeepIsoFun and its linear rivals read it, and the scale that their scores share."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit
 from sklearn.utils.extmath import randomized_svd
 
+from isodb.models.bags import blocks
 from isodb.models.protocol import Array, Arrays, Evidence, PerTermMethod, Task
 
 _MOST_AXES = 128
-_ROWS_AT_ONCE = 16384
+_ROWS_FOR_SCALERS = 2**14
+_VALUES_FOR_SCALERS = 2**25
 
 
 @dataclass(frozen=True)
@@ -18,8 +21,9 @@ class ProfileMethod(PerTermMethod):
 
     def scalers(self, evidence: Evidence) -> Arrays:
         assert evidence.tpm is not None
-        sample = evidence.tpm[:: 1 + len(evidence.tpm) // _ROWS_AT_ONCE]
-        logged = np.ma.masked_invalid(np.log2(1 + sample))
+        tpm = evidence.tpm
+        step = 1 + max(len(tpm) // _ROWS_FOR_SCALERS, tpm.size // _VALUES_FOR_SCALERS)
+        logged = np.ma.masked_invalid(np.log2(1 + tpm[::step]))
         mean, spread = logged.mean(axis=0).filled(0), logged.std(axis=0).filled(0) + 1e-3
         standard = ((logged - mean) / spread).filled(0).astype(np.float32)
         n_axes = min(_MOST_AXES, *standard.shape)
@@ -30,13 +34,12 @@ class ProfileMethod(PerTermMethod):
 
     def encode(self, evidence: Evidence, scalers: Arrays) -> Arrays:
         assert evidence.tpm is not None
-        return {"isoforms": profiles(evidence.tpm, scalers)}
+        return {"isoforms": profiles((x for x, _ in blocks(evidence.tpm, evidence.bags)), scalers)}
 
 
-def profiles(tpm: Array, scalers: Arrays) -> Array:
-    """One row for each row of `tpm`. An unmeasured value counts as its sample's mean."""
-    blocks = np.array_split(tpm, 1 + len(tpm) // _ROWS_AT_ONCE)
-    centred = (np.nan_to_num(np.log2(1 + block) - scalers["mean"]) for block in blocks)
+def profiles(tpm: Iterable[Array], scalers: Arrays) -> Array:
+    """One row for each row of the blocks. An unmeasured value counts as its sample's mean."""
+    centred = (np.nan_to_num(np.log2(1 + block) - scalers["mean"]) for block in tpm)
     return np.vstack([block @ scalers["axes"] for block in centred], dtype=np.float32)
 
 

@@ -5,7 +5,7 @@ import pytest
 import torch
 from scipy.sparse import csr_array
 
-from isodb.models.bags import bags_of, best_isoforms, gene_sums, isoforms_of
+from isodb.models.bags import bags_of, best_isoforms, blocks, gene_sums, isoforms_of
 from isodb.models.hierarchy import children_first, lineage, sibling_genes
 from isodb.models.multitask.muon import Muon
 from isodb.models.multitask.network import Encoder, Head
@@ -54,6 +54,15 @@ def test_bag_arithmetic():
     assert isoforms_of(bags, np.array([7, 2])).tolist() == [*rows[7], *rows[2]]
     assert gene_sums(values, bags).tolist() == [values[each].sum() for each in rows]
     assert best_isoforms(values, bags).tolist() == [each[values[each].argmax()] for each in rows]
+
+
+def test_blocks_hold_each_gene_once_and_whole():
+    bags = bags_of(np.random.default_rng(0).integers(1, 9, 300))
+    matrix = np.broadcast_to(np.arange(bags[-1])[:, None], (bags[-1], 10_000))
+    found = list(blocks(matrix, bags))
+    assert len(found) > 3
+    sums = np.concatenate([gene_sums(rows[:, 0], own) for rows, own in found])
+    assert sums.tolist() == gene_sums(matrix[:, 0], bags).tolist()
 
 
 def test_children_come_before_parents():

@@ -7,7 +7,7 @@ import torch
 
 from isodb.errors import IsodbError, unknown_name
 from isodb.models.adaptation import reversal_strength
-from isodb.models.bags import gene_sums
+from isodb.models.bags import blocks, gene_sums
 from isodb.models.deepisofun.batches import Batches
 from isodb.models.deepisofun.network import Networks
 from isodb.models.hardware import fast_dtype
@@ -39,8 +39,7 @@ class DeepIsoFun(ProfileMethod):
 
     def encode(self, evidence: Evidence, scalers: Arrays) -> Arrays:
         assert evidence.tpm is not None
-        measured = np.logical_or.reduceat(~np.isnan(evidence.tpm), evidence.bags[:-1])
-        sums = np.where(measured, gene_sums(np.nan_to_num(evidence.tpm), evidence.bags), np.nan)
+        sums = (_measured_sums(*block) for block in blocks(evidence.tpm, evidence.bags))
         return super().encode(evidence, scalers) | {"genes": profiles(sums, scalers)}
 
     def score_held_out(self, task: Task, isoforms: Array) -> Array:
@@ -86,6 +85,12 @@ class DeepIsoFun(ProfileMethod):
         # With the usual momentum, the encoder and the domain head chase each other in circles.
         adam = torch.optim.Adam(networks.parameters(), lr=2e-3, betas=(0.5, 0.99), fused=True)
         return adam, schedules.LinearLR(adam, 1, 0, total_iters=self.steps)
+
+
+def _measured_sums(tpm: Array, bags: Array) -> Array:
+    """Each gene's TPM; NaN in a sample that measured none of its isoforms."""
+    measured = gene_sums((~np.isnan(tpm)).astype(np.float32), bags) > 0
+    return np.where(measured, gene_sums(np.nan_to_num(tpm), bags), np.nan)
 
 
 def _children_first_groups(below: Array, most: int) -> list[Array]:

@@ -7,7 +7,15 @@ import torch
 from scipy.cluster.vq import kmeans2
 from torch.nn import functional
 
-from isodb.models.multitask.scaling import blocks, moments, principal_axes, stacked, standard, times
+from isodb.models.bags import blocks
+from isodb.models.multitask.scaling import (
+    moments,
+    principal_axes,
+    some_blocks,
+    stacked,
+    standard,
+    times,
+)
 from isodb.models.multitask.tpm import describe_tpm, gene_profiles
 from isodb.models.protocol import Array, Arrays
 
@@ -27,14 +35,14 @@ _SAMPLES_A_GROUP = 8
 
 def learn_expression(tpm: Array, bags: Array) -> Arrays:
     """The scalers: axes, moments, the samples' groups, and the genes that can be neighbours."""
-    sample = np.vstack([gene_profiles(*block) for block in blocks(tpm, bags, thinned=True)])
+    sample = np.vstack([gene_profiles(*block) for block in some_blocks(tpm, bags)])
     axes = principal_axes(sample, _AXES)
     groups = _group_samples(times(sample.T, _unit_columns(times(sample, axes))))
     del sample
     profiles = np.vstack([times(gene_profiles(*block), axes) for block in blocks(tpm, bags)])
     some = torch.from_numpy(profiles[:: 1 + len(profiles) // _MOST_CANDIDATES])
     candidates = functional.normalize(some).half().numpy()
-    described = (describe_tpm(*block, groups) for block in blocks(tpm, bags, thinned=True))
+    described = (describe_tpm(*block, groups) for block in some_blocks(tpm, bags))
     found = stacked({x: each[x] for x in ("residual", *_SUMMARY_WEIGHTS)} for each in described)
     return {f"{name}_moments": moments(found[name]) for name in _SUMMARY_WEIGHTS} | {
         "profile_axes": axes,

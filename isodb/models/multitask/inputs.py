@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from isodb.models.bags import best_isoforms, gene_of, gene_sums
+from isodb.models.bags import best_isoforms, blocks, gene_of, gene_sums
 from isodb.models.multitask.expression import encode_expression, learn_expression
-from isodb.models.multitask.scaling import blocks, moments, principal_axes, standard, times
+from isodb.models.multitask.scaling import moments, principal_axes, some_blocks, standard, times
 from isodb.models.protocol import Array, Arrays, Evidence
 
 PRIOR = 0
@@ -25,7 +25,7 @@ def learn_scalers(evidence: Evidence) -> Arrays:
     if evidence.structure is not None:
         scalers["structure_moments"] = moments(_structure(evidence.structure, evidence.bags))
     if evidence.features is not None:
-        sample = np.vstack([x for x, _ in blocks(evidence.features, evidence.bags, thinned=True)])
+        sample = np.vstack([x for x, _ in some_blocks(evidence.features, evidence.bags)])
         scalers["feature_moments"] = scale = moments(sample)
         scalers["feature_axes"] = principal_axes(standard(sample, scale), _FEATURE_AXES)
     if evidence.domains is not None:

@@ -5,22 +5,19 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import torch
 
+from isodb.models.bags import blocks
 from isodb.models.protocol import Array, Arrays
 
 _WHITENING = 1 / 3
 _OUTLIER = 8.0
-_VALUES_AT_ONCE = 2**21
 _VALUES_FOR_SCALERS = 2**26
 _ROWS_FOR_SCALERS = 2**15
 
 
-def blocks(matrix: Array, bags: Array, *, thinned: bool = False) -> Iterator[tuple[Array, Array]]:
-    """The rows and bags of blocks of whole genes; when `thinned`, of an even sample of them."""
-    cuts = np.flatnonzero(np.diff(bags[:-1] * matrix.shape[1] // _VALUES_AT_ONCE)) + 1
-    spans = list(zip([0, *cuts], [*cuts, len(bags) - 1], strict=True))
+def some_blocks(matrix: Array, bags: Array) -> Iterator[tuple[Array, Array]]:
+    """An even sample of the `blocks`, enough to learn scalers from."""
     step = 1 + max(matrix.size // _VALUES_FOR_SCALERS, len(matrix) // _ROWS_FOR_SCALERS)
-    for first, last in spans[:: step if thinned else 1]:
-        yield matrix[bags[first] : bags[last]], bags[first : last + 1] - bags[first]
+    return blocks(matrix, bags, step=step)
 
 
 def stacked(of_blocks: Iterable[Arrays]) -> Arrays:
