@@ -177,6 +177,8 @@ def _transaction(
                 cleanup.callback(path.unlink, missing_ok=True)
             # Closing the last connection checkpoints, so the file is whole without its .wal.
             with connection, connection.begin():
+                # Outside a script the driver would draw it on standard output, among the results.
+                connection.exec_driver_sql("SET enable_progress_bar = false")
                 yield Warehouse(path, connection)
             cleanup.pop_all()
     except (sqlalchemy.exc.DBAPIError, duckdb.Error) as error:
