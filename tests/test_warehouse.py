@@ -1,6 +1,8 @@
 """The file is never harmed: by a crash, by the wrong isodb, or by upkeep."""
 
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import duckdb
@@ -151,6 +153,12 @@ def test_check_passes_a_sound_warehouse_and_finds_each_fault(run_db):
     result = CliRunner().invoke(app, ["check", "--db", str(run_db), "--format", "csv"])
     assert result.exit_code == 1
     assert "exons" in result.stdout
+
+
+def test_the_driver_draws_no_progress_bar_outside_a_script(db):
+    query = "SELECT current_setting('enable_progress_bar')"
+    code = f"import isodb; print(isodb.sql({query!r}, db={str(db)!r}).item())"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["False"]
 
 
 def test_check_counts_repeated_keys_exactly(db):

@@ -8,6 +8,7 @@ import polars as pl
 
 import isodb
 from benchmarks.harness import command, figure, human_warehouse
+from benchmarks.tour import both_ways
 
 SAMPLE = 200
 
@@ -19,7 +20,8 @@ def run(data, work):
         db, fasta = Path(scratch) / "sample.duckdb", Path(scratch) / "sample.fa"
         fasta.write_text("".join(">{}\n{}\n".format(*row) for row in proteins.rows()))
         isodb.load(transcripts=data / "human/tx2gene.tsv.gz", proteins=fasta, db=db)
-        first, again = command("embed", "--db", db), command("embed", "--db", db)
+        first = both_ways("embed", ["embed"], lambda db: isodb.embed(db=db), db, changes=True)
+        again = command("embed", "--db", db)
         stored = isodb.sql("FROM isoform_features", db=db)
     ours = stored.pivot("feature", index="transcript_id", values="value")
     theirs = pl.read_parquet(data / "human/esm2_t6_embeddings.parquet")
