@@ -12,13 +12,13 @@ from isodb.models.multitask.network import Encoder, Head
 from tests.training.arrays import random_ontology
 
 
-@pytest.mark.parametrize("seconds", [0, 4, 9])
-def test_head_gradients_are_those_of_the_bag_loss(seconds):
+@pytest.mark.parametrize("paired", [0, 4, 9])
+def test_head_gradients_are_those_of_the_bag_loss(paired):
     rng = np.random.default_rng(0)
     torch.manual_seed(0)
     parents, labels = random_ontology(rng, 12), csr_array(rng.random((9, 12)) < 0.3)
     head = Head(parents, np.arange(12), labels, 5, "cpu")
-    hidden, priors = torch.randn(9 + seconds, 5, requires_grad=True), torch.randn(9 + seconds, 1)
+    hidden, priors = torch.randn(9 + paired, 5, requires_grad=True), torch.randn(9 + paired, 1)
     by_hand = head.backpropagate(hidden, priors, labels), head.vectors.grad, head.bias.grad
 
     assert ((head.shares > 0) != lineage(parents)).nnz == 0

@@ -39,19 +39,18 @@ def fit_network(
 
     batches = list(_batches(genes, epochs))
     schedules = _schedules(encoder, head, critic, dtype, len(batches))
-    seconds = _second_witnesses(np.diff(task.bags)[genes], len(batches[0]))
+    paired = _second_witnesses(np.diff(task.bags)[genes], len(batches[0]))
     for step, drawn in enumerate(batches):
-        batch, first, second = _witnesses(task, drawn, seconds)
+        batch, first, second = _witnesses(task, drawn, paired)
         if adapt:
             # A gene's own row is one more bag, with the gene's labels.
-            first = np.r_[first, task.bags[-1] + batch[:seconds]]
-            batch = np.r_[batch, batch[:seconds]]
+            first = np.r_[first, task.bags[-1] + batch[:paired]]
+            batch = np.r_[batch, batch[:paired]]
         rows = np.r_[first, second]
         given = dense[torch.as_tensor(rows, device=device)]
         hidden = encoder(given, domains[rows])
-        objective = (
-            hidden * head.backpropagate(hidden, given[:, PRIOR, None], labels[batch])
-        ).sum()
+        gradient = head.backpropagate(hidden, given[:, PRIOR, None], labels[batch])
+        objective = (hidden * gradient).sum()
         if adapt:
             strength = reversal_strength(step / len(batches))
             objective = objective + _confusion(critic, hidden[len(drawn) :], strength)
@@ -95,7 +94,7 @@ def _second_witnesses(sizes: Array, batch: int) -> int:
     return min(batch, 8 * int(np.ceil(batch * (1 - 1 / sizes).mean() / 8)))
 
 
-def _witnesses(task: Task, genes: Array, seconds: int) -> tuple[Array, Array, Array]:
+def _witnesses(task: Task, genes: Array, paired: int) -> tuple[Array, Array, Array]:
     """The genes in a new order, their lead isoforms, and a random isoform of the first few.
 
     Genes that drew their lead again come last, since a second look at it would be wasted.
@@ -104,7 +103,7 @@ def _witnesses(task: Task, genes: Array, seconds: int) -> tuple[Array, Array, Ar
     lead = task.inputs["lead"][genes]
     drawn = task.bags[genes] + torch.randint(2**62, (len(genes),)).numpy() % sizes
     order = np.argsort(drawn == lead, kind="stable")
-    return genes[order], lead[order], drawn[order[:seconds]]
+    return genes[order], lead[order], drawn[order[:paired]]
 
 
 def _schedules(
