@@ -5,6 +5,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+import polars as pl
+
 import isodb
 
 # A child inherits its parent's peak memory, so a small process stands in between.
@@ -68,6 +70,26 @@ def human_files(data: Path, *, whole=False):
         "isoform_annotations": [human / "isoform_annotations.tsv"],
     }
     return files | rest if whole else files
+
+
+def microexon_files(data: Path):
+    """The paper's feature tables, in the order in which its published results stack them."""
+    tables = {
+        "pathogenic_indels": ["hgmd_micro_del", "hgmd_micro_ins"],
+        "neutral_indels": ["1000gene_micro_del", "1000gene_micro_ins"],
+        "microexons": ["microexon"],
+    }
+    return {
+        kind: [data / f"microexons/{name}_features2.csv.gz" for name in names]
+        for kind, names in tables.items()
+    }
+
+
+def sibling_pairs(isoforms):
+    """Every ordered pair of one gene's isoforms."""
+    ids = isoforms.select("gene_id", "transcript_id")
+    pairs = ids.join(ids, on="gene_id", maintain_order="left_right").drop("gene_id")
+    return pairs.filter(pl.nth(0) != pl.nth(1))
 
 
 def human_warehouse(data: Path, work: Path):

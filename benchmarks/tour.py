@@ -3,10 +3,8 @@
 import shutil
 import time
 
-import polars as pl
-
 import isodb
-from benchmarks.harness import command, figure, load_options
+from benchmarks.harness import command, figure, load_options, sibling_pairs
 
 _CALLS = "SELECT call, count(*) FROM isoform_functions GROUP BY call"
 _RIVAL = "isoform-count"
@@ -75,11 +73,10 @@ def tour(label, files, folder):
 def _examples(db, folder):
     """Write up to 5,000 switches and 2,000 isoforms; return an isoform and two of its terms."""
     isoforms = isodb.sql("FROM scored_isoforms WHERE complete AND expressed ORDER BY ALL", db=db)
-    ids = isoforms.select("gene_id", "transcript_id")
-    pairs = ids.join(ids, on="gene_id", maintain_order="left_right").drop("gene_id")
-    pairs = pairs.filter(pl.nth(0) != pl.nth(1)).sample(fraction=1, shuffle=True, seed=0)
+    ids = isoforms.select("transcript_id")
+    pairs = sibling_pairs(isoforms).sample(fraction=1, shuffle=True, seed=0)
     pairs.head(5000).write_csv(folder / "pairs.csv", include_header=False)
-    ids.drop("gene_id").sample(min(2000, len(ids) // 2), seed=0).write_csv(folder / "list.csv")
+    ids.sample(min(2000, len(ids) // 2), seed=0).write_csv(folder / "list.csv")
     annotated = """
         SELECT transcript_id, min(go_id), max(go_id) FROM isoform_functions
         JOIN genes USING (gene_id) WHERE gene_annotated AND complete AND n_isoforms > 2

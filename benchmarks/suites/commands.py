@@ -4,7 +4,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import isodb
-from benchmarks.harness import human_files
+from benchmarks.harness import human_files, microexon_files
 from benchmarks.tour import both_ways, tour
 from isodb.simulation.study import simulate
 
@@ -35,18 +35,6 @@ def run(data, work):
             tour(name, {kind: [data / path] for kind, path in paths.items()}, folder)
         tour("human", human_files(data, whole=True), folder)
         microexons("human", human_files(data) | microexon_files(data), folder)
-
-
-def microexon_files(data):
-    patterns = {
-        "pathogenic_indels": "hgmd",
-        "neutral_indels": "1000gene",
-        "microexons": "microexon",
-    }
-    return {
-        kind: sorted((data / "microexons").glob(f"{stem}*_features2.csv.gz"))
-        for kind, stem in patterns.items()
-    }
 
 
 def microexons(label, files, folder):

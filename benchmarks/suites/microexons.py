@@ -14,18 +14,11 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import minmax_scale
 
 import isodb
-from benchmarks.harness import command, figure, human_warehouse, measure
+from benchmarks.harness import command, figure, human_warehouse, measure, microexon_files
 from isodb.models.site_classifiers import Svm
 from isodb.models.tca import TCA
 from isodb.models.transfer import distance
 
-TABLES = {
-    "hgmd_micro_del": "--pathogenic-indels",
-    "hgmd_micro_ins": "--pathogenic-indels",
-    "1000gene_micro_del": "--neutral-indels",
-    "1000gene_micro_ins": "--neutral-indels",
-    "microexon": "--microexons",
-}
 N_PATHOGENIC, N_INDELS, N_DENSE, N_MANY = 2036, 4582, 2000, 1_000_000
 TARGETS = {
     ("tca-svm", "table", "random", "accuracy"): {"at_least": 0.759, "at_most": 0.779},
@@ -46,7 +39,7 @@ print(time.perf_counter() - started)
 
 def run(data, work):
     folder = data / "microexons"
-    rows = published_rows(folder)
+    rows = published_rows(data)
     is_indel = np.arange(len(rows)) < N_INDELS
     reproduction(folder, rows, is_indel)
     cost(work, rows, is_indel)
@@ -55,9 +48,10 @@ def run(data, work):
     neural(folder, db)
 
 
-def published_rows(folder):
+def published_rows(data):
     """The scaled features behind the paper's results, indels first."""
-    tables = [pl.read_csv(folder / f"{name}_features2.csv.gz") for name in list(TABLES)[:4]]
+    files, folder = microexon_files(data), data / "microexons"
+    tables = map(pl.read_csv, files["pathogenic_indels"] + files["neutral_indels"])
     indels = np.concatenate([table.drop("position").to_numpy() for table in tables])
     microexons = np.loadtxt(folder / "published/templates.csv.gz", delimiter=",")[:, :25]
     return np.r_[minmax_scale(indels), microexons]
@@ -121,10 +115,7 @@ def dense_seconds(rows, is_indel):
 
 def trained_warehouse(data, work):
     db = shutil.copy(human_warehouse(data, work), work / "microexons.duckdb")
-    files = [
-        (option, data / f"microexons/{name}_features2.csv.gz") for name, option in TABLES.items()
-    ]
-    command("load", "--db", db, *(part for pair in files for part in pair))
+    isodb.load(**microexon_files(data), db=db)
     kept = "kept" if (work / "microexons.duckdb.esm").exists() else "computed"
     trained = command(
         "microexons", "train", "--db", db, "--folds", data / "human/folds_by_family.tsv"

@@ -6,7 +6,7 @@ import io
 import polars as pl
 
 import isodb
-from benchmarks.harness import command, figure, trained_human_warehouse
+from benchmarks.harness import command, figure, sibling_pairs, trained_human_warehouse
 
 RUN = "default"
 LISTS_OF_A_KIND = 10
@@ -28,9 +28,8 @@ def run(data, work):
 
 
 def timings(db, isoforms, work):
-    complete = isoforms.filter("complete").select("gene_id", "transcript_id")
-    pairs = complete.join(complete, on="gene_id", maintain_order="left_right").drop("gene_id")
-    pairs = pairs.filter(pl.nth(0) != pl.nth(1)).sample(5000, seed=0)
+    complete = isoforms.filter("complete")
+    pairs = sibling_pairs(complete).sample(5000, seed=0)
     pairs.write_csv(work / "pairs.csv", include_header=False)
     isoforms.select("transcript_id").sample(2000, seed=0).write_csv(work / "list.csv")
     largest = complete["gene_id"].mode().min()

@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 from isodb.models.protocol import Array
 
 _VALUES_AT_ONCE = 2**21
+_WIDE_ROW = 2**11
 
 
 def gene_of(bags: Array) -> Array:
@@ -30,6 +31,11 @@ def blocks(matrix: Array, bags: Array, *, step: int = 1) -> Iterator[tuple[Array
     cuts = np.flatnonzero(np.diff(bags[:-1] * matrix.shape[1] // _VALUES_AT_ONCE)) + 1
     for first, last in list(zip([0, *cuts], [*cuts, len(bags) - 1], strict=True))[::step]:
         yield matrix[bags[first] : bags[last]], bags[first : last + 1] - bags[first]
+
+
+def thinning(matrix: Array, most_rows: int) -> int:
+    """The step that leaves at most this many rows, and fewer where rows are very wide."""
+    return 1 + max(len(matrix), matrix.size // _WIDE_ROW) // most_rows
 
 
 def gene_sums(values: Array, bags: Array) -> Array:

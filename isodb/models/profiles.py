@@ -7,12 +7,11 @@ import numpy as np
 from scipy.special import expit
 from sklearn.utils.extmath import randomized_svd
 
-from isodb.models.bags import blocks
+from isodb.models.bags import blocks, thinning
 from isodb.models.protocol import Array, Arrays, Evidence, PerTermMethod, Task
 
 _MOST_AXES = 128
 _ROWS_FOR_SCALERS = 2**14
-_VALUES_FOR_SCALERS = 2**25
 
 
 @dataclass(frozen=True)
@@ -21,9 +20,8 @@ class ProfileMethod(PerTermMethod):
 
     def scalers(self, evidence: Evidence) -> Arrays:
         assert evidence.tpm is not None
-        tpm = evidence.tpm
-        step = 1 + max(len(tpm) // _ROWS_FOR_SCALERS, tpm.size // _VALUES_FOR_SCALERS)
-        logged = np.ma.masked_invalid(np.log2(1 + tpm[::step]))
+        sample = evidence.tpm[:: thinning(evidence.tpm, _ROWS_FOR_SCALERS)]
+        logged = np.ma.masked_invalid(np.log2(1 + sample))
         mean, spread = logged.mean(axis=0).filled(0), logged.std(axis=0).filled(0) + 1e-3
         standard = ((logged - mean) / spread).filled(0).astype(np.float32)
         n_axes = min(_MOST_AXES, *standard.shape)

@@ -5,19 +5,17 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import torch
 
-from isodb.models.bags import blocks
+from isodb.models.bags import blocks, thinning
 from isodb.models.protocol import Array, Arrays
 
 _WHITENING = 1 / 3
 _OUTLIER = 8.0
-_VALUES_FOR_SCALERS = 2**26
 _ROWS_FOR_SCALERS = 2**15
 
 
 def some_blocks(matrix: Array, bags: Array) -> Iterator[tuple[Array, Array]]:
     """An even sample of the `blocks`, enough to learn scalers from."""
-    step = 1 + max(matrix.size // _VALUES_FOR_SCALERS, len(matrix) // _ROWS_FOR_SCALERS)
-    return blocks(matrix, bags, step=step)
+    return blocks(matrix, bags, step=thinning(matrix, _ROWS_FOR_SCALERS))
 
 
 def stacked(of_blocks: Iterable[Arrays]) -> Arrays:

@@ -77,9 +77,8 @@ def _moments(rows: Tensor) -> tuple[Tensor, Tensor]:
 
 def _detection(tpm: Tensor) -> tuple[Tensor, Tensor]:
     """How often each row is above zero, and the log of its least such value."""
-    found = tpm.sign()
-    share = found.mean(1, keepdim=True)
-    return share, found.sub_(1).mul_(-_UNDETECTED).add_(tpm).amin(1, keepdim=True).log_()
+    least = tpm.where(tpm > 0, _UNDETECTED).amin(1, keepdim=True)
+    return tpm.sign().mean(1, keepdim=True), least.log_()
 
 
 def _within(rows: Tensor, groups: Array) -> tuple[Tensor, Tensor, Tensor]:
