@@ -6,10 +6,11 @@ import shutil
 import numpy as np
 import polars as pl
 import pytest
+from scipy.spatial.distance import pdist
 from typer.testing import CliRunner
 
 import isodb
-from isodb.analysis.expression_clusters import simgic_distances
+from isodb.analysis.expression_clusters import _distances, simgic_distances
 from isodb.cli import app
 from isodb.simulation.functions import FUNCTIONS
 from isodb.warehouse import writing
@@ -84,3 +85,8 @@ def test_commands_print_for_people_and_for_programs(trained_db, arguments, colum
     assert column in CliRunner().invoke(app, arguments).stdout
     text = CliRunner().invoke(app, [*arguments, "--format", "tsv"]).stdout
     assert pl.read_csv(io.StringIO(text), separator="\t")[column].count() > 0
+
+
+def test_distances_in_expression_are_those_of_pdist():
+    rows = np.random.default_rng(0).uniform(0, 15, (30, 200))[[*range(30), 0]]
+    assert _distances(rows) == pytest.approx(pdist(rows), abs=1e-5)
